@@ -105,6 +105,15 @@ std::string_view readMessage(ThreadState& thread, const nvtxEventAttributes_t& a
   return {};
 }
 
+/// The message, if the attributes hold nothing else. Otherwise empty.
+std::string_view messageAlone(const nvtxEventAttributes_t* attributes) {
+  const bool alone = attributes != nullptr && attributes->size >= sizeof *attributes &&
+                     attributes->messageType == NVTX_MESSAGE_TYPE_ASCII && attributes->category == 0 &&
+                     attributes->colorType != NVTX_COLOR_ARGB &&
+                     attributes->payloadType == NVTX_PAYLOAD_UNKNOWN && attributes->message.ascii != nullptr;
+  return alone ? attributes->message.ascii : std::string_view();
+}
+
 // Inlined, so that the record is built once: a copy of fields just stored stalls the processor.
 [[gnu::always_inline]] inline void annotate(ThreadState& thread, Annotation record,
                                             const nvtxEventAttributes_t* attributes) {
@@ -182,7 +191,10 @@ int push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* attributes) {
     if (!recorded || thread.capturedGraph != 0) keepForGraphs(thread, pushed, record(), attributes, recorded);
     if (!recorded) return;
     pushed.recordedDepth = pushed.depth;
-    annotate(thread, record(), attributes);
+    const std::string_view message = messageAlone(attributes);
+    if (message.empty()) return annotate(thread, record(), attributes);
+    thread.lastStamp = stamp(thread);
+    thread.channel->write(wire::RangePush{thread.lastStamp, id, static_cast<std::uint32_t>(depth)}, message);
   });
   return depth;
 }

@@ -13,7 +13,7 @@
 namespace gpuline::wire {
 
 /// Raise it with any change to a structure in this folder.
-inline constexpr std::uint32_t kProtocolVersion = 5;
+inline constexpr std::uint32_t kProtocolVersion = 6;
 inline constexpr std::uint32_t kMagic = 0x4C555047;  // "GPUL"
 
 inline constexpr const char* kCudaHookVariable = "CUDA_INJECTION64_PATH";

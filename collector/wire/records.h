@@ -14,6 +14,7 @@ enum class RecordType : std::uint32_t {
   Schema,
   // The ring of a thread.
   Annotation,
+  RangePush,
   RangePop,
   RangeEnd,
   Launch,
@@ -103,6 +104,15 @@ struct Annotation {
   Shape shape;
   Value valueType;
   std::uint8_t hasColor;
+};
+
+/// The short form of an Annotation that is pushed with a message and nothing else, as most are. The tail is
+/// the message.
+struct RangePush {
+  static constexpr RecordType kType = RecordType::RangePush;
+  std::int64_t time;
+  std::uint32_t domain;
+  std::uint32_t depth;
 };
 
 /// The tail holds extended payloads.

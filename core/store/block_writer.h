@@ -54,6 +54,7 @@ class BlockWriter {
 
  private:
   static constexpr std::uint16_t kGrowingLanes = 32;
+  static constexpr std::size_t kPrefetchDistance = 32;  ///< In events.
 
   /// The events that have come in order for one lane since the last flush, and that are in no block yet.
   struct GrowingLane {
@@ -85,6 +86,9 @@ class BlockWriter {
     GrowingLane& lane = state.growing[event.lane];
     if (event.start < lane.freeFrom) return false;
     lane.freeFrom = event.start + std::max<Time>(event.duration, 1);
+    // The packer's core had this memory last, so each store would wait for its line.
+    if (lane.events.capacity() - lane.events.size() > kPrefetchDistance)
+      __builtin_prefetch(lane.events.data() + lane.events.size() + kPrefetchDistance, 1);
     lane.events.push_back(event);
     if (lane.events.size() == kBlockCapacity) sealEarly(track, event.lane);
     return true;

@@ -1,5 +1,8 @@
 #include "core/store/name_totals.h"
 
+#include <algorithm>
+#include <array>
+
 namespace gpuline {
 
 NameTotal NameTotal::of(const Event& event) {
@@ -24,9 +27,10 @@ void NameTotal::absorb(const NameTotal& other) {
   withoutBytes += other.withoutBytes;
 }
 
-void TotalsBuilder::add(const NameTotal& total) {
+NameTotal& TotalsBuilder::add(const NameTotal& total) {
   const auto [entry, added] = totals_.try_emplace(total.key(), total);
   if (!added) entry->second.absorb(total);
+  return entry->second;
 }
 
 std::vector<NameTotal> TotalsBuilder::result() const {
@@ -38,9 +42,19 @@ std::vector<NameTotal> TotalsBuilder::result() const {
   return ordered;
 }
 
-std::vector<NameTotal> totalsByName(std::span<const Event> events) {
+[[gnu::flatten]] std::vector<NameTotal> totalsByName(std::span<const Event> events) {
   TotalsBuilder builder;
-  for (const Event& event : events) builder.add(NameTotal::of(event));
+  // Few names make up most blocks, so most events find their total here, without hashing.
+  std::array<NameTotal*, 64> recent{};
+  for (const Event& event : events) {
+    const NameTotal one = NameTotal::of(event);
+    NameTotal*& known = recent[event.name % recent.size()];
+    if (known != nullptr && known->key() == one.key()) {
+      known->absorb(one);
+    } else {
+      known = &builder.add(one);
+    }
+  }
   return builder.result();
 }
 

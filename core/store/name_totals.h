@@ -32,7 +32,8 @@ struct NameTotal {
 
 class TotalsBuilder {
  public:
-  void add(const NameTotal& total);
+  /// Returns the sum so far, which stays in its place.
+  NameTotal& add(const NameTotal& total);
   /// Ordered by key.
   std::vector<NameTotal> result() const;
 

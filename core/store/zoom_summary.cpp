@@ -1,5 +1,7 @@
 #include "core/store/zoom_summary.h"
 
+#include <utility>
+
 namespace gpuline {
 namespace {
 
@@ -16,14 +18,16 @@ int joiningShift(const Cluster& previous, const Cluster& next) {
 
 template <typename Item>
 ZoomLevel levelAt(std::span<const Item> items, int shift) {
-  ZoomLevel level{shift, {asCluster(items.front())}};
+  ZoomLevel level{shift};
+  Cluster growing = asCluster(items.front());
   for (std::size_t i = 1; i < items.size(); ++i) {
     if (joiningShift(asCluster(items[i - 1]), asCluster(items[i])) <= shift) {
-      level.clusters.back().absorb(asCluster(items[i]));
+      growing.absorb(asCluster(items[i]));
     } else {
-      level.clusters.push_back(asCluster(items[i]));
+      level.clusters.push_back(std::exchange(growing, asCluster(items[i])));
     }
   }
+  level.clusters.push_back(Cluster(growing));  // A copy, so that `growing` stays in registers.
   return level;
 }
 

@@ -70,7 +70,7 @@ bool Guest::takeAs(Inlet& inlet, const wire::RecordView& record) {
     if (!catalog_.plausible(body.time)) return false;
   }
 
-  if constexpr (kIsOneOf<Body, wire::Annotation, wire::RangePop, wire::RangeEnd>) {
+  if constexpr (kIsOneOf<Body, wire::Annotation, wire::RangePush, wire::RangePop, wire::RangeEnd>) {
     ranges_.add(inlet.thread, body, tail);
   } else if constexpr (kIsOneOf<Body, wire::Launch>) {
     if (windows_.openSince()) threadStates_.noteLaunch(inlet.thread);
@@ -137,11 +137,11 @@ bool Guest::take(Inlet& inlet, const wire::RecordView& record) {
     return ((record.type == Bodies::kType && takeAs<Bodies>(inlet, record)) || ...);
   };
   return takeOneOf
-      .operator()<wire::Annotation, wire::RangePop, wire::Launch, wire::Kernel, wire::Call, wire::RangeEnd,
-                  wire::Transfer, wire::Finished, wire::Wait, wire::EventRecorded, wire::KernelName,
-                  wire::Migration, wire::Overhead, wire::FailedCall, wire::Note, wire::Device,
-                  wire::SchemaField, wire::Definition, wire::Stack, wire::Allocation, wire::CutLaunch,
-                  wire::WindowEdge, wire::Counters, wire::GraphChange, wire::Context>();
+      .operator()<wire::RangePush, wire::RangePop, wire::Annotation, wire::Launch, wire::Kernel, wire::Call,
+                  wire::RangeEnd, wire::Transfer, wire::Finished, wire::Wait, wire::EventRecorded,
+                  wire::KernelName, wire::Migration, wire::Overhead, wire::FailedCall, wire::Note,
+                  wire::Device, wire::SchemaField, wire::Definition, wire::Stack, wire::Allocation,
+                  wire::CutLaunch, wire::WindowEdge, wire::Counters, wire::GraphChange, wire::Context>();
 }
 
 }  // namespace gpuline::host

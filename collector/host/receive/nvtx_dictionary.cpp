@@ -96,9 +96,7 @@ std::string_view NvtxDictionary::message(const wire::Annotation& annotation, std
   return scratch_;
 }
 
-DetailId NvtxDictionary::detail(const wire::Annotation& annotation, std::string_view payloads) {
-  if (annotation.domain == 0 && annotation.category == 0 && annotation.hasColor == 0 && payloads.empty())
-    return 0;
+DetailId NvtxDictionary::internDetail(const wire::Annotation& annotation, std::string_view payloads) {
   const std::array<std::uint32_t, 4> plain = {annotation.domain, annotation.category, annotation.color,
                                               annotation.hasColor};
   scratch_.assign(bytesOf(plain)).append(payloads);

@@ -23,7 +23,11 @@ class NvtxDictionary {
   /// The annotation's message, wherever it is given. `tail` is the record's.
   std::string_view message(const wire::Annotation& annotation, std::string_view tail);
   /// Its domain, category, colour and the fields of its extended payloads.
-  DetailId detail(const wire::Annotation& annotation, std::string_view payloads);
+  DetailId detail(const wire::Annotation& annotation, std::string_view payloads) {
+    const bool none =
+        (annotation.domain | annotation.category | annotation.hasColor) == 0 && payloads.empty();
+    return none ? 0 : internDetail(annotation, payloads);
+  }
 
  private:
   struct Field {
@@ -32,6 +36,7 @@ class NvtxDictionary {
   };
   using Key = std::pair<std::uint32_t, std::uint64_t>;  // A domain and an id in it.
 
+  DetailId internDetail(const wire::Annotation& annotation, std::string_view payloads);
   template <typename Visit>
   void visitFields(std::uint32_t domain, std::string_view payloads, Visit visit) const;
   AttributeValue valueOf(const wire::SchemaField& field, std::string_view bytes) const;

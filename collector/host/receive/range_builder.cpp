@@ -17,20 +17,42 @@ constexpr std::size_t kMostOpenRangesShown = 4096;
 
 }  // namespace
 
-RangeBuilder::Stack& RangeBuilder::stackOf(std::uint32_t thread, std::uint32_t domain) {
-  const StackKey key{thread, domain};
-  if (lastStack_.second == nullptr || lastStack_.first != key) lastStack_ = {key, &stacks_[key]};
-  return *lastStack_.second;
+void RangeBuilder::turnToStack(StackKey key) { lastStack_ = {key, &stacks_[key]}; }
+
+// Inlined, so that an annotation made for the call is built in its place.
+[[gnu::always_inline]] inline void RangeBuilder::open(OpenRange& range, std::uint32_t thread,
+                                                      const wire::Annotation& annotation,
+                                                      std::string_view name, std::string_view payloads) {
+  range.plainName = plainNames_.find(name);  // Not from the copy: reading bytes just stored stalls.
+  range.begin = annotation;
+  range.thread = thread;
+  range.name.clear();
+  range.name += name;  // Quicker than assigning, which allows for overlap.
+  range.payloads.clear();
+  if (!payloads.empty()) range.payloads += payloads;
 }
 
 void RangeBuilder::open(OpenRange& range, std::uint32_t thread, const wire::Annotation& annotation,
                         std::string_view tail) {
-  range.begin = annotation;
-  range.thread = thread;
-  range.name.clear();
-  range.name += dictionary_.message(annotation, tail);  // Quicker than assigning, which allows for overlap.
-  range.payloads.clear();
-  if (tail.size() > annotation.textSize) range.payloads += tail.substr(annotation.textSize);
+  open(range, thread, annotation, dictionary_.message(annotation, tail),
+       tail.substr(std::min<std::size_t>(annotation.textSize, tail.size())));
+}
+
+[[gnu::always_inline]] inline RangeBuilder::OpenRange& RangeBuilder::push(std::uint32_t thread,
+                                                                          std::uint32_t domain,
+                                                                          std::uint64_t depth, Time time) {
+  Stack& stack = stackOf(thread, domain);
+  abandonFrom(stack, depth, time);
+  if (!stack.track) stack.track = tracks_.ofThread(TrackKind::Ranges, thread, dictionary_.domainName(domain));
+  if (stack.size == stack.ranges.size()) stack.ranges.emplace_back();
+  OpenRange& range = stack.ranges[stack.size++];
+  range.track = *stack.track;
+  return range;
+}
+
+void RangeBuilder::add(std::uint32_t thread, const wire::RangePush& pushed, std::string_view name) {
+  open(push(thread, pushed.domain, pushed.depth, pushed.time), thread,
+       {.time = pushed.time, .id = pushed.depth, .domain = pushed.domain, .shape = Shape::Push}, name, {});
 }
 
 void RangeBuilder::add(std::uint32_t thread, const wire::Annotation& annotation, std::string_view tail) {
@@ -39,18 +61,11 @@ void RangeBuilder::add(std::uint32_t thread, const wire::Annotation& annotation,
     if (around.size() < kMostOpenRangesShown) open(around.emplace_back(), thread, annotation, tail);
     return;
   }
-  Stack& stack = stackOf(thread, annotation.domain);
-  if (annotation.shape == Shape::Push) {
-    abandonFrom(stack, annotation.id, annotation.time);
-    if (!stack.track)
-      stack.track = tracks_.ofThread(TrackKind::Ranges, thread, dictionary_.domainName(annotation.domain));
-    if (stack.size == stack.ranges.size()) stack.ranges.emplace_back();
-    OpenRange& range = stack.ranges[stack.size++];
-    range.track = *stack.track;
-    return open(range, thread, annotation, tail);
-  }
+  if (annotation.shape == Shape::Push)
+    return open(push(thread, annotation.domain, annotation.id, annotation.time), thread, annotation, tail);
 
   // These do not nest, so they cannot share the lanes that stand for depth.
+  Stack& stack = stackOf(thread, annotation.domain);
   if (!stack.looseTrack) {
     const std::string domain = dictionary_.domainName(annotation.domain);
     stack.looseTrack = tracks_.ofThread(TrackKind::Ranges, thread,
@@ -80,33 +95,32 @@ void RangeBuilder::add(std::uint32_t thread, const wire::RangeEnd& end, std::str
     countStray(thread);
 }
 
-TrackEvent RangeBuilder::toEvent(const OpenRange& range, Time end, std::uint8_t flags) {
+[[gnu::always_inline]] inline Event RangeBuilder::toEvent(const OpenRange& range, Time end,
+                                                          std::uint8_t flags) {
   const wire::Annotation& begin = range.begin;
-  std::optional<TorchName> torch;
-  StringId name = plainNames_.find(range.name);
-  if (name == 0) {
-    torch = splitTorchName(range.name);
-    const bool plain = !torch;
-    if (begin.shape != Shape::Push) torch.reset();
-    name = sink_.internName(torch ? torch->name : range.name);
-    if (plain) plainNames_.put(range.name, name);
-  }
-  // Built where it is returned: a copy of fields just stored stalls the processor.
-  TrackEvent made{
-      range.track,
-      {.start = begin.time,
-       .duration = std::max<Time>(0, end - begin.time),
-       .name = name,
-       .detail = dictionary_.detail(begin, range.payloads),
-       .kind = begin.shape == Shape::Push || begin.shape == Shape::Start ? EventKind::Range : EventKind::Mark,
-       .flags = flags}};
-  Event& event = made.event;
+  Event event{
+      .start = begin.time,
+      .duration = std::max<Time>(0, end - begin.time),
+      .name = range.plainName,
+      .detail = dictionary_.detail(begin, range.payloads),
+      .kind = begin.shape == Shape::Push || begin.shape == Shape::Start ? EventKind::Range : EventKind::Mark,
+      .flags = flags};
   if (begin.shape == Shape::Push && begin.id < kAnyLane) event.lane = static_cast<std::uint16_t>(begin.id);
   if (begin.valueType != wire::Annotation::Value::None) event.value = begin.value;
   if (begin.valueType == wire::Annotation::Value::Real) event.flags |= kRealValue;
-  if (!torch) return made;
+  if (event.name == 0) applyName(range, event);
+  return event;
+}
 
+void RangeBuilder::applyName(const OpenRange& range, Event& event) {
+  const std::optional<TorchName> torch = splitTorchName(range.name);
+  if (!torch || range.begin.shape != Shape::Push) {
+    event.name = sink_.internName(range.name);
+    if (!torch) plainNames_.put(range.name, event.name);
+    return;
+  }
   sawOperators_ = true;
+  event.name = sink_.internName(torch->name);
   event.serial = torch->id;
   if (torch->sequence != kNoValue) setValue(event, torch->sequence);
   if (torch->isOperator) event.kind = EventKind::Operator;
@@ -114,23 +128,17 @@ TrackEvent RangeBuilder::toEvent(const OpenRange& range, Time end, std::uint8_t 
     event.detail = shapeDetails_.get(sink_, torch->shapes,
                                      [&] { return attributesOf(ShapesLabel{std::string(torch->shapes)}); });
   }
-  return made;
 }
 
 void RangeBuilder::close(OpenRange& range, Time end, std::string_view payloads) {
   if (!payloads.empty()) range.payloads += payloads;
-  sink_.addEvent(range.track, toEvent(range, end, 0).event);
+  sink_.addEvent(range.track, toEvent(range, end, 0));
 }
 
 void RangeBuilder::abandon(const OpenRange& range, Time end) {
-  sink_.addEvent(range.track, toEvent(range, end, kOpen).event);
+  sink_.addEvent(range.track, toEvent(range, end, kOpen));
   sink_.count(flaws::kUnclosedRanges, 1);
   ++imbalances_[range.thread].unclosed;
-}
-
-void RangeBuilder::abandonFrom(Stack& stack, std::uint64_t depth, Time end) {
-  while (stack.size != 0 && stack.ranges[stack.size - 1].begin.id >= depth)
-    abandon(stack.ranges[--stack.size], end);
 }
 
 void RangeBuilder::countStray(std::uint32_t thread) {
@@ -192,7 +200,7 @@ void RangeBuilder::visitOpen(Visit visit) {
 void RangeBuilder::listOpen(Time now, std::vector<TrackEvent>& underWay) {
   std::size_t shown = 0;
   visitOpen([&](const OpenRange& range) {
-    if (shown++ < kMostOpenRangesShown) underWay.push_back(toEvent(range, now, kOpen));
+    if (shown++ < kMostOpenRangesShown) underWay.push_back({range.track, toEvent(range, now, kOpen)});
   });
 }
 

@@ -17,6 +17,7 @@ class RangeBuilder {
   bool sawOperators() const { return sawOperators_; }
 
   void add(std::uint32_t thread, const wire::Annotation& annotation, std::string_view tail);
+  void add(std::uint32_t thread, const wire::RangePush& pushed, std::string_view name);
   void add(std::uint32_t thread, const wire::RangePop& pop, std::string_view payloads);
   void add(std::uint32_t thread, const wire::RangeEnd& end, std::string_view payloads);
 
@@ -37,6 +38,7 @@ class RangeBuilder {
     wire::Annotation begin;
     std::uint32_t thread;
     TrackId track;
+    StringId plainName = 0;  ///< The id of `name`, if that was among `plainNames_`.
     std::string name;
     std::string payloads;
   };
@@ -59,13 +61,27 @@ class RangeBuilder {
     std::int64_t strayEnds = 0;
   };
 
-  Stack& stackOf(std::uint32_t thread, std::uint32_t domain);
+  Stack& stackOf(std::uint32_t thread, std::uint32_t domain) {
+    if (lastStack_.second == nullptr || lastStack_.first != StackKey{thread, domain})
+      turnToStack({thread, domain});
+    return *lastStack_.second;
+  }
+  void turnToStack(StackKey key);
+  /// The new top of the thread's stack, yet to be opened.
+  OpenRange& push(std::uint32_t thread, std::uint32_t domain, std::uint64_t depth, Time time);
+  void open(OpenRange& range, std::uint32_t thread, const wire::Annotation& annotation, std::string_view name,
+            std::string_view payloads);
   void open(OpenRange& range, std::uint32_t thread, const wire::Annotation& annotation,
             std::string_view tail);
-  TrackEvent toEvent(const OpenRange& range, Time end, std::uint8_t flags);
+  Event toEvent(const OpenRange& range, Time end, std::uint8_t flags);
+  /// Interns the name, and gives the event whatever else PyTorch has written in it.
+  void applyName(const OpenRange& range, Event& event);
   void close(OpenRange& range, Time end, std::string_view payloads);
   void abandon(const OpenRange& range, Time end);
-  void abandonFrom(Stack& stack, std::uint64_t depth, Time end);
+  void abandonFrom(Stack& stack, std::uint64_t depth, Time end) {
+    while (stack.size != 0 && stack.ranges[stack.size - 1].begin.id >= depth)
+      abandon(stack.ranges[--stack.size], end);
+  }
   void countStray(std::uint32_t thread);
   template <typename Visit>
   void visitOpen(Visit visit);
