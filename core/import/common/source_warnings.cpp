@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/import/tables/cells.h"
 #include "core/model/text.h"
+#include "core/model/words.h"
 
 namespace gpuline {
 namespace {
@@ -17,7 +17,7 @@ bool tellsOfLoss(std::string_view text) {
                                            "buffer overflow", "size limit",   "terminating tracing",
                                            "stopped early"};
   return std::any_of(std::begin(kPhrases), std::end(kPhrases),
-                     [&](std::string_view phrase) { return containsIgnoringCase(text, phrase); });
+                     [&](std::string_view phrase) { return containsWord(text, phrase); });
 }
 
 }  // namespace

@@ -45,12 +45,6 @@ std::string keyOf(std::string_view title) {
   return key;
 }
 
-bool containsIgnoringCase(std::string_view text, std::string_view lowerCasePart) {
-  const auto same = [](char a, char lower) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == lower; };
-  return std::search(text.begin(), text.end(), lowerCasePart.begin(), lowerCasePart.end(), same) !=
-         text.end();
-}
-
 std::optional<Cells> splitDelimited(std::string_view line, char delimiter) {
   Cells cells;
   for (std::size_t at = 0;; ++at) {

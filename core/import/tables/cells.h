@@ -13,7 +13,6 @@ using Cells = std::vector<std::string>;
 std::string_view trimmed(std::string_view text);
 /// Lower-case letters and digits only: "Grid X", "grid_x" and "GRIDX" are one key.
 std::string keyOf(std::string_view title);
-bool containsIgnoringCase(std::string_view text, std::string_view lowerCasePart);
 
 /// A line of CSV, each cell trimmed. No value if a quote is left open.
 std::optional<Cells> splitDelimited(std::string_view line, char delimiter);

@@ -10,6 +10,7 @@
 #include "core/import/formats/ncu/measured_launches.h"
 #include "core/import/tables/line_reader.h"
 #include "core/import/tables/table.h"
+#include "core/model/words.h"
 
 namespace gpuline::ncu {
 namespace {
@@ -20,7 +21,7 @@ struct CsvHeader {
 };
 
 std::optional<CsvHeader> csvHeaderIn(std::string_view line) {
-  if (!containsIgnoringCase(line, "kernel") || !containsIgnoringCase(line, "process")) return std::nullopt;
+  if (!containsWord(line, "kernel") || !containsWord(line, "process")) return std::nullopt;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     auto titles = splitDelimited(line, delimiter);
     if (!titles) continue;

@@ -3,6 +3,7 @@
 #include "core/import/formats/ncu/measured_launches.h"
 #include "core/import/tables/cells.h"
 #include "core/model/metric_names.h"
+#include "core/model/words.h"
 
 namespace gpuline::ncu {
 
@@ -46,7 +47,7 @@ std::string_view metricWithLabel(std::string_view label, std::string_view unit) 
       {"theoreticaloccupancy", "sm__maximum_warps_per_active_cycle_pct"},
       {"achievedoccupancy", "sm__warps_active.avg.pct_of_peak_sustained_active"}};
   const std::string key = keyOf(label);
-  if (key == "memorythroughput" && containsIgnoringCase(unit, "byte")) return "dram__bytes.sum.per_second";
+  if (key == "memorythroughput" && containsWord(unit, "byte")) return "dram__bytes.sum.per_second";
   const auto found = kMetrics.find(key);
   return found == kMetrics.end() ? std::string_view() : found->second;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/import/formats/profiler_text/text_trace.h"
+#include "core/model/words.h"
 
 namespace gpuline {
 
@@ -14,7 +15,7 @@ class LegacyLog {
   RowReader tableReader(const TextColumns& columns);
 
   /// Whether the line is a row of the text variant: `method=[ name ] gputime=[ 1.5 ]`.
-  static bool isPairsRow(std::string_view line) { return containsIgnoringCase(line, "method=["); }
+  static bool isPairsRow(std::string_view line) { return containsWord(line, "method=["); }
   /// The keys and values of such a row; no value if it was cut.
   static std::optional<std::pair<Cells, Cells>> splitPairs(std::string_view line);
   bool takePairs(std::string_view line, const NumberStyle& numbers);

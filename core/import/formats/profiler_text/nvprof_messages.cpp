@@ -2,6 +2,7 @@
 
 #include "core/import/common/conventions.h"
 #include "core/import/common/decimal.h"
+#include "core/model/words.h"
 
 namespace gpuline {
 namespace {
@@ -28,7 +29,7 @@ void takeComplaint(TextTrace& trace, std::string_view message, bool isWarning) {
   constexpr std::size_t kLongest = 300, kMostWarnings = 10'000;
   const std::string_view text = trimmed(message.substr(message.find(':') + 1));
   if (const auto records = parseInteger(text.substr(0, text.find(' ')));
-      records && containsIgnoringCase(text, "invalid timestamps")) {
+      records && containsWord(text, "invalid timestamps")) {
     trace.builder().count(
         {"records_without_times",
          "nvprof says that it lost the times of these records, and it does not list them.", true},
@@ -61,7 +62,7 @@ bool takeNvprofMessage(TextTrace& trace, std::string_view line) {
     trace.recognise("nvprof-text", "nvprof output");
   } else if (heading == "warning" || heading == "error" || heading == "generatedresultfile") {
     takeComplaint(trace, message, heading != "generatedresultfile");
-  } else if (containsIgnoringCase(message, "nvprof is profiling process")) {
+  } else if (containsWord(message, "nvprof is profiling process")) {
     trace.recognise("nvprof-text", "nvprof output");
   }
   return true;

@@ -11,6 +11,7 @@
 #include "core/import/tables/line_reader.h"
 #include "core/model/limits.h"
 #include "core/model/text.h"
+#include "core/model/words.h"
 
 namespace gpuline {
 namespace {
@@ -22,7 +23,7 @@ bool mayBeHeader(std::string_view line) {
   static constexpr std::string_view kWords[] = {"time",   "duration", "invocations", "context",
                                                 "method", "(ns)",     "(mb)",        "operation"};
   return std::any_of(std::begin(kWords), std::end(kWords),
-                     [&](std::string_view word) { return containsIgnoringCase(line.substr(0, 200), word); });
+                     [&](std::string_view word) { return containsWord(line.substr(0, 200), word); });
 }
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";

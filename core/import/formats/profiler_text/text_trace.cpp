@@ -10,6 +10,7 @@
 #include "core/model/run_facts.h"
 #include "core/model/text.h"
 #include "core/model/totals.h"
+#include "core/model/words.h"
 
 namespace gpuline {
 
@@ -124,17 +125,14 @@ void TextTrace::finish() {
 NamedWork classifyWork(std::string_view name) {
   if (!name.starts_with('[')) return {EventKind::Kernel, demangle(name)};
   const std::string direction = directionInName(name);
-  if (containsIgnoringCase(name, "unified memory")) {
-    if (containsIgnoringCase(name, "memcpy"))
-      return {EventKind::Migration, migrationName(direction), direction};
-    if (containsIgnoringCase(name, "cpu page fault"))
-      return {EventKind::PageFault, std::string(kCpuFaultName)};
-    return {EventKind::PageFault,
-            std::string(containsIgnoringCase(name, "gpu page fault") ? kGpuFaultName : name)};
+  if (containsWord(name, "unified memory")) {
+    if (containsWord(name, "memcpy")) return {EventKind::Migration, migrationName(direction), direction};
+    if (containsWord(name, "cpu page fault")) return {EventKind::PageFault, std::string(kCpuFaultName)};
+    return {EventKind::PageFault, std::string(containsWord(name, "gpu page fault") ? kGpuFaultName : name)};
   }
-  if (containsIgnoringCase(name, "memcpy")) return {EventKind::Copy, copyName(direction), direction};
-  if (containsIgnoringCase(name, "memset")) return {EventKind::Memset, std::string(kMemsetName)};
-  return {containsIgnoringCase(name, "graph") ? EventKind::Graph : EventKind::Span, std::string(name)};
+  if (containsWord(name, "memcpy")) return {EventKind::Copy, copyName(direction), direction};
+  if (containsWord(name, "memset")) return {EventKind::Memset, std::string(kMemsetName)};
+  return {containsWord(name, "graph") ? EventKind::Graph : EventKind::Span, std::string(name)};
 }
 
 std::optional<EventKind> apiKindOf(std::string_view name) {
