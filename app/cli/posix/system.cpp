@@ -11,6 +11,7 @@
 
 #include "core/model/error.h"
 #include "core/model/text.h"
+#include "core/platform/posix/process.h"
 
 namespace gpuline::cli {
 namespace {
@@ -62,8 +63,7 @@ bool hasDisplay() {
 
 void becomeProgram(const std::filesystem::path& program, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), program.string());
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  const std::vector<char*> pointers = nullTerminated(arguments);
   execv(program.c_str(), pointers.data());
   const std::string cause = std::strerror(errno);
   throw Error("Cannot start " + printable(program.string()) + ": " + cause + ".");

@@ -33,14 +33,6 @@ class Descriptor {
   int number_;
 };
 
-std::vector<char*> nullTerminated(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// It allocates nothing, since another thread of the parent may have held the heap's lock.
 [[noreturn]] void execInChild(const ProcessRequest& request, char* const* arguments, int report) {
   const auto tell = [report](int error) {

@@ -4,7 +4,7 @@
 
 #include "core/platform/platform.h"
 
-// Starting a process in ways that only POSIX has, for the collector.
+// Starting a process in ways that only POSIX has.
 namespace gpuline {
 
 struct ProcessRequest {
@@ -28,5 +28,14 @@ struct StartedProcess {
 
 /// Returns once the program runs, or has failed to. The caller waits for it.
 StartedProcess startProcess(const ProcessRequest& request);
+
+/// The list that exec takes. It points into `strings`.
+inline std::vector<char*> nullTerminated(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 }  // namespace gpuline

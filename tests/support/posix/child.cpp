@@ -9,6 +9,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "core/platform/posix/process.h"
+
 namespace gpuline::test {
 namespace {
 
@@ -22,14 +24,6 @@ std::vector<std::string> environmentWith(const RunOptions& options) {
     if (value) entries.push_back(name + "=" + *value);
   }
   return entries;
-}
-
-std::vector<char*> pointersTo(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
@@ -55,7 +49,7 @@ Child::Child(const std::vector<std::string>& command, const RunOptions& options)
 
   const std::vector<std::string> environment = environmentWith(options);
   const int error = posix_spawnp(&pid_, command.front().c_str(), &actions, &attributes,
-                                 pointersTo(command).data(), pointersTo(environment).data());
+                                 nullTerminated(command).data(), nullTerminated(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start " + command.front() + ": " + std::strerror(error));
