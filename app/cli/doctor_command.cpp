@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <fstream>
+#include <ostream>
 
 #include "app/cli/commands.h"
 #include "app/cli/doctor_report.h"
@@ -61,8 +61,7 @@ int selfTest(const DoctorOptions& options) {
   const std::filesystem::path name =
       options.output.empty() ? freeReportName() : std::filesystem::path(options.output);
   PendingOutput output(name, options.force);
-  if (!(std::ofstream(output.draft()) << json << std::flush))
-    output.fail(std::generic_category().message(errno));
+  writeStream(output, [&](std::ostream& out) { out << json; });
   output.publish();
   std::fprintf(stderr, "Wrote %s, which holds no private data. Attach it to a bug report.\n",
                quotedPath(name).c_str());

@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <cstring>
-#include <fstream>
+#include <ostream>
 
 #include "app/cli/commands.h"
 #include "app/cli/export_png.h"
@@ -11,7 +10,6 @@
 #include "core/analysis/derived_tracks.h"
 #include "core/export/exports.h"
 #include "core/io/database.h"
-#include "core/model/text.h"
 #include "core/report/html_report.h"
 #include "core/timeline/svg_picture.h"
 

@@ -4,10 +4,23 @@
 #include "app/cli/files_argument.h"
 #include "app/cli/outputs.h"
 #include "app/cli/terminal.h"
+#include "core/export/session_copy.h"
 #include "core/report/analyses/summary/summary.h"
 #include "core/store/session_writer.h"
 
 namespace gpuline::cli {
+namespace {
+
+void writeSessionFile(const Session& session, const PendingOutput& output) {
+  TerminalProgress terminal("Writing");
+  const Progress progress = terminal.callback();
+  const auto writer =
+      SessionWriter::create(output.draft(), {.replace = true, .label = quotedPath(output.target())});
+  copySession(session, TimeSpan::all(), *writer, progress);
+  writer->finish([&] { progress(1); });
+}
+
+}  // namespace
 
 void addImportCommand(CLI::App& app, int& /*status*/) {
   struct Options {
@@ -31,7 +44,7 @@ void addImportCommand(CLI::App& app, int& /*status*/) {
     PendingOutput output(options->output, options->force);
     SessionPtr session = loadArguments(options->files);
     if (options->forSending) session = forSending(session, options->included);
-    writeSessionFile(*session, TimeSpan::all(), output.draft(), quotedPath(options->output));
+    writeSessionFile(*session, output);
     publishSession(output);
     const std::string summary = briefSummaryText(*session, textWidth(stderr));
     std::fprintf(stderr, "%s\nWrote %s\n", summary.c_str(), quotedPath(options->output).c_str());

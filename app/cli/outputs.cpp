@@ -1,11 +1,7 @@
 #include "app/cli/outputs.h"
 
 #include <CLI/CLI.hpp>
-#include <cstring>
-#include <fstream>
 
-#include "app/cli/terminal.h"
-#include "core/export/session_copy.h"
 #include "core/model/error.h"
 #include "core/store/part.h"
 #include "core/store/session_writer.h"
@@ -37,26 +33,6 @@ void refuseInputAsOutput(const std::vector<std::string>& inputs, const std::file
       throw Error(quotedPath(output) + " is an input, and inputs are never changed. Choose another output.");
     }
   }
-}
-
-void writeStream(PendingOutput& output, const std::function<void(std::ostream&)>& write) {
-  std::ofstream out(output.draft(), std::ios::binary);
-  out.exceptions(std::ios::badbit | std::ios::failbit);
-  try {
-    write(out);
-    out.close();
-  } catch (const std::ios::failure&) {
-    output.fail(std::strerror(errno));
-  }
-}
-
-void writeSessionFile(const Session& session, TimeSpan range, const std::filesystem::path& draft,
-                      const std::string& label) {
-  TerminalProgress terminal("Writing");
-  const Progress progress = terminal.callback();
-  const auto writer = SessionWriter::create(draft, {.replace = true, .label = label});
-  copySession(session, range, *writer, progress);
-  writer->finish([&] { progress(1); });
 }
 
 }  // namespace gpuline::cli

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -23,12 +21,5 @@ CLI::Option* addIncludeFlag(CLI::App& command, Included& included);
 /// Throws Error if `output` is one of the inputs, a trace that opening an input folder would read, or a
 /// session that is being recorded.
 void refuseInputAsOutput(const std::vector<std::string>& inputs, const std::filesystem::path& output);
-
-/// Fills the output's draft. Throws an Error that names the cause if that fails.
-void writeStream(PendingOutput& output, const std::function<void(std::ostream&)>& write);
-
-/// Writes the events that touch `range` as one session file, in place of the empty file `draft`.
-void writeSessionFile(const Session& session, TimeSpan range, const std::filesystem::path& draft,
-                      const std::string& label);
 
 }  // namespace gpuline::cli

@@ -1,5 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <fstream>
+#include <ostream>
 
 #include "app/cli/analysis_command.h"
 #include "app/cli/outputs.h"
@@ -57,10 +57,9 @@ void writeDigest(std::vector<std::string> files, DigestFlags arguments) {
   warnIfPartial(*session);
   TerminalProgress progress("Digesting");
   const std::vector<RankDigest> digests = digestRanks(*session, {.progress = progress.callback()});
-  std::ofstream file(output.draft(), std::ios::binary);
-  file << digestFileText(digests, session->run().unixOffset.value_or(0));
-  file.close();
-  if (!file) output.fail(std::generic_category().message(errno));
+  writeStream(output, [&](std::ostream& out) {
+    out << digestFileText(digests, session->run().unixOffset.value_or(0));
+  });
   output.publish();
 }
 

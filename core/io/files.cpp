@@ -104,4 +104,15 @@ void PendingOutput::refuseExisting() const {
                           quotedPath(target_)));
 }
 
+void writeStream(PendingOutput& output, const std::function<void(std::ostream&)>& write) {
+  std::ofstream out(output.draft(), std::ios::binary);
+  try {
+    out.exceptions(std::ios::badbit | std::ios::failbit);
+    write(out);
+    out.close();
+  } catch (const std::ios::failure&) {
+    output.fail(std::generic_category().message(errno));
+  }
+}
+
 }  // namespace gpuline

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <optional>
 #include <string>
 
@@ -60,5 +62,8 @@ class PendingOutput {
   std::optional<RemovedOnSignal> draftGuard_;
   std::optional<RemovedOnSignal> journalGuard_;
 };
+
+/// Fills the output's draft. Throws an Error that names the cause if that fails.
+void writeStream(PendingOutput& output, const std::function<void(std::ostream&)>& write);
 
 }  // namespace gpuline

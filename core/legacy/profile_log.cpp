@@ -237,10 +237,8 @@ std::vector<std::filesystem::path> writeProfileLogs(const Session& session,
             quotedPath(path) +
             " is not a profiler's log, so it was not replaced. Set CUDA_PROFILE_LOG to another name.");
       PendingOutput output(path, true);
-      std::ofstream file(output.draft());
-      LogWriter(session, settings, tracks, file).write(context++);
-      file.close();
-      if (!file) output.fail(std::generic_category().message(errno));
+      writeStream(output,
+                  [&](std::ostream& out) { LogWriter(session, settings, tracks, out).write(context++); });
       output.publish();
     }
   }
