@@ -28,7 +28,7 @@ void runAnalysis(const AnalysisKind& kind, const AnalysisCommand& arguments) {
 
 }  // namespace
 
-void addAnalysisCommands(CLI::App& app, int& /*status*/) {
+void addAnalysisCommands(CLI::App& app) {
   for (const AnalysisKind& kind : analysisKinds()) {
     if (!kind.inTerminal) continue;
     auto arguments = std::make_shared<AnalysisCommand>(AnalysisCommand{.rows = kind.rows});

@@ -83,7 +83,7 @@ void runExport(ExportOptions options) {
 
 }  // namespace
 
-void addExportCommand(CLI::App& app, int& /*status*/) {
+void addExportCommand(CLI::App& app) {
   auto options = std::make_shared<ExportOptions>();
   CLI::App* command = app.add_subcommand(
       "export", "Write a run in another format, without its arguments, environment or output");

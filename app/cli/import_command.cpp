@@ -22,7 +22,7 @@ void writeSessionFile(const Session& session, const PendingOutput& output) {
 
 }  // namespace
 
-void addImportCommand(CLI::App& app, int& /*status*/) {
+void addImportCommand(CLI::App& app) {
   struct Options {
     std::vector<std::string> files;
     std::string output;

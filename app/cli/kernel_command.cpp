@@ -78,7 +78,7 @@ void runKernel(const KernelOptions& options) {
 
 }  // namespace
 
-void addKernelCommand(CLI::App& app, int& /*status*/) {
+void addKernelCommand(CLI::App& app) {
   auto options = std::make_shared<KernelOptions>();
   CLI::App* command = app.add_subcommand("kernel", "Say what limits one kernel, and what to do about it");
   addFilesArgument(*command, options->files, "A session or a trace, Nsight Compute's reports or CSV, or both")

@@ -12,7 +12,6 @@
 namespace {
 
 constexpr int kFailed = 1;
-constexpr int kWrongUsage = 2;
 
 /// The arguments, last first as CLI11 wants them. A bare `gpuline`, or `gpuline FILE`, means `gpuline open`.
 std::vector<std::string> withOpenImplied(const CLI::App& app, int argc, char** argv) {
@@ -48,15 +47,15 @@ int runCommandLine(int argc, char** argv) {
   app.require_subcommand(1);
   app.allow_windows_style_options(false);  // A word that starts with a slash is a path.
   int status = 0;
-  addOpenCommand(app, status);
+  addOpenCommand(app);
   addRecordCommand(app, status, takeProgram(argc, argv));
-  addImportCommand(app, status);
-  addAnalysisCommands(app, status);
-  addKernelCommand(app, status);
+  addImportCommand(app);
+  addAnalysisCommands(app);
+  addKernelCommand(app);
   addDiffCommand(app, status);
-  addWhatIfCommand(app, status);
-  addSqlCommand(app, status);
-  addExportCommand(app, status);
+  addWhatIfCommand(app);
+  addSqlCommand(app);
+  addExportCommand(app);
   addDoctorCommand(app, status);
   app.add_subcommand("nvprof", "Take nvprof's options, and print as it did");
 
@@ -69,7 +68,7 @@ int runCommandLine(int argc, char** argv) {
     std::fprintf(stderr, "gpuline: %s\nSee `gpuline %s--help`.\n", gpuline::printable(error.what()).c_str(),
                  chosen.empty() ? "" : (chosen.front()->get_name() + " ").c_str());
     if (!chosen.empty()) tellViewerOfMistake(*chosen.front(), error.what());
-    return kWrongUsage;
+    return kStatusWrongUsage;
   }
   return status;
 }

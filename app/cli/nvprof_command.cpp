@@ -142,7 +142,7 @@ int runNvprof(const std::vector<std::string>& words) {
   } catch (const nvprof::WrongUsage& error) {
     std::fprintf(stderr, "======== Error: %s\n======== Use \"nvprof --help\" to get more information.\n",
                  error.what());
-    return 2;
+    return kStatusWrongUsage;
   }
 }
 

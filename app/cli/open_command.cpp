@@ -8,7 +8,7 @@
 
 namespace gpuline::cli {
 
-void addOpenCommand(CLI::App& app, int& /*status*/) {
+void addOpenCommand(CLI::App& app) {
   auto files = std::make_shared<std::vector<std::string>>();
   CLI::App* command = app.add_subcommand("open", "Start the window; the word open may be left out");
   addFilesArgument(*command, *files, "Sessions, traces or a folder of them, opened as one run");

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "app/cli/commands.h"
 #include "app/cli/record_flags.h"
 #include "app/cli/record_invocation.h"
 #include "app/cli/record_output.h"

@@ -9,8 +9,6 @@ namespace gpuline::cli {
 
 // What `record` shares with the commands that are built on it.
 
-inline constexpr int kStatusWrongUsage = 2;
-
 void tellUser(const std::string& message);
 
 /// Records here, reports any failure, and gives the status of `record`. `afterwards` gets the finished

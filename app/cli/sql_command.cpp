@@ -8,7 +8,7 @@
 
 namespace gpuline::cli {
 
-void addSqlCommand(CLI::App& app, int& /*status*/) {
+void addSqlCommand(CLI::App& app) {
   struct Options {
     std::vector<std::string> words;
     bool json = false;

@@ -47,7 +47,7 @@ void runWhatIf(const WhatIfOptions& options) {
 
 }  // namespace
 
-void addWhatIfCommand(CLI::App& app, int& /*status*/) {
+void addWhatIfCommand(CLI::App& app) {
   auto options = std::make_shared<WhatIfOptions>();
   std::vector<std::string> codes;
   for (const Remedy& remedy : remedies()) codes.emplace_back(remedy.code);
