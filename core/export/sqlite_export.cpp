@@ -66,8 +66,7 @@ class SqliteWriter {
            sqlValue(gpu.multiprocessors), sqlValue(gpu.sharedPerBlock), sqlValue(gpu.sharedPerMultiprocessor),
            sqlValue(gpu.registersPerMultiprocessor), sqlValue(gpu.warpSize), sqlValue(gpu.threadsPerBlock),
            sqlValue(gpu.computeMajor), sqlValue(gpu.computeMinor), sqlValue(gpu.sharedPerBlockOptIn),
-           sqlValue(gpu.warpsPerMultiprocessor), sqlValue(gpu.blocksPerMultiprocessor),
-           uuid.empty() ? SqlValue() : uuid});
+           sqlValue(gpu.warpsPerMultiprocessor), sqlValue(gpu.blocksPerMultiprocessor), sqlText(uuid)});
     }
     std::set<std::int64_t> threads;
     std::set<std::pair<std::int64_t, std::int64_t>> devices;

@@ -40,6 +40,9 @@ SqlValue sqlValue(const std::optional<Integer>& value) {
   return value ? SqlValue(static_cast<std::int64_t>(*value)) : SqlValue();
 }
 
+/// NULL for empty text.
+inline SqlValue sqlText(std::string_view text) { return text.empty() ? SqlValue() : text; }
+
 class Statement {
  public:
   /// Parameters count from 1. Text must outlive the next `step`.

@@ -10,7 +10,6 @@ void addOperatorTable(Database& database, const Session& session, bool withRows,
       "calls INTEGER, self_gpu_ns INTEGER, gpu_ns INTEGER, host_ns INTEGER, flops NUMERIC, bytes NUMERIC, "
       "peak_share REAL, host TEXT, rank INTEGER, pid INTEGER)");
   if (!withRows) return;
-  const auto text = [](const std::string& value) { return value.empty() ? SqlValue() : value; };
   const auto real = [](std::optional<double> value) { return value ? SqlValue(*value) : SqlValue(); };
   database.execute("BEGIN");
   Statement insert =
@@ -22,12 +21,12 @@ void addOperatorTable(Database& database, const Session& session, bool withRows,
     for (SiteId index = 0; index < profile.sites.size(); ++index) {
       const OperatorSite& site = profile.sites[index];
       if (site.name == 0) continue;
-      insert.run({profile.texts[site.name], text(profile.texts[site.shapes]),
-                  text(profile.texts[site.module]), text(profile.texts[site.line]),
-                  text(profile.texts[profile.sites[site.parent].name]),
-                  text(profile.texts[profile.sites[site.forward].name]), site.calls, site.own.time,
+      insert.run({profile.texts[site.name], sqlText(profile.texts[site.shapes]),
+                  sqlText(profile.texts[site.module]), sqlText(profile.texts[site.line]),
+                  sqlText(profile.texts[profile.sites[site.parent].name]),
+                  sqlText(profile.texts[profile.sites[site.forward].name]), site.calls, site.own.time,
                   inclusive[index], site.hostTime, real(site.effort.flops()), real(site.effort.bytes()),
-                  real(site.effort.rates(site.own.time).peakShare), text(process.host),
+                  real(site.effort.rates(site.own.time).peakShare), sqlText(process.host),
                   sqlValue(process.rank), sqlValue(process.pid)});
     }
   }

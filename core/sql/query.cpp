@@ -21,14 +21,13 @@ void addSmallTables(Database& database, const Session& session) {
       "INTEGER);"
       "CREATE TABLE diagnoses (code TEXT, pid INTEGER, message TEXT, advice TEXT);"
       "CREATE TABLE counters (name TEXT, count INTEGER, explanation TEXT)");
-  const auto text = [](const std::string& value) { return value.empty() ? SqlValue() : value; };
   Statement insert = database.prepare("INSERT INTO processes VALUES (?, ?, ?, ?, ?, ?)");
   for (const Process& p : session.processes())
-    insert.run({sqlValue(p.pid), text(p.command), text(p.host), sqlValue(p.rank), sqlValue(p.exitCode),
+    insert.run({sqlValue(p.pid), sqlText(p.command), sqlText(p.host), sqlValue(p.rank), sqlValue(p.exitCode),
                 sqlValue(p.signal)});
   insert = database.prepare("INSERT INTO devices VALUES (?, ?, ?)");
   for (const Device& device : session.devices())
-    insert.run({device.number, text(device.name), text(device.uuid)});
+    insert.run({device.number, sqlText(device.name), sqlText(device.uuid)});
   insert = database.prepare("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)");
   for (const Aggregate& a : session.aggregates())
     insert.run(
@@ -47,7 +46,6 @@ void addStepTable(Database& database, EventTableSource& source, bool withRows) {
       "tokens INTEGER)");
   if (!withRows) return;
   const Session& session = source.session;
-  const auto text = [](std::string_view value) { return value.empty() ? SqlValue() : value; };
   database.execute("BEGIN");
   Statement insert = database.prepare("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const ProcessId id : workingProcesses(session)) {
@@ -58,8 +56,8 @@ void addStepTable(Database& database, EventTableSource& source, bool withRows) {
       const StepBatch* batch = found.batchOf(step);
       const StepBatch::Counts counts = batch != nullptr ? batch->all : StepBatch::Counts();
       insert.run({static_cast<std::int64_t>(index + 1), stepName(session, found, index),
-                  text(stepKindKey(step.kind)), step.span.start - session.origin(), step.span.length(),
-                  step.span.end - session.origin(), text(process.host), sqlValue(process.rank),
+                  sqlText(stepKindKey(step.kind)), step.span.start - session.origin(), step.span.length(),
+                  step.span.end - session.origin(), sqlText(process.host), sqlValue(process.rank),
                   sqlValue(process.pid), std::int64_t{step.warmUp}, std::int64_t{step.slow},
                   sqlValue(counts.requests), sqlValue(counts.tokens)});
     }

@@ -8,7 +8,6 @@ namespace gpuline {
 namespace {
 
 void insertStack(Statement& insert, const CallSite& site) {
-  const auto text = [](const std::string& value) { return value.empty() ? SqlValue() : value; };
   const CallSite& innermost = site.innermost();
   std::vector<const CodeFrame*> frames;
   for (const CallSite* outer = &innermost; outer != nullptr; outer = outer->caller)
@@ -20,8 +19,8 @@ void insertStack(Statement& insert, const CallSite& site) {
   const std::string_view state = site.frame->role == FrameRole::GilWait ? "gil_wait"
                                  : site.frame->waits                    ? "blocked"
                                                                         : "running";
-  insert.run({std::int64_t{site.index}, frame.label, text(frame.source.file), sqlValue(frame.source.line),
-              text(frame.module), state, stack});
+  insert.run({std::int64_t{site.index}, frame.label, sqlText(frame.source.file), sqlValue(frame.source.line),
+              sqlText(frame.module), state, stack});
 }
 
 }  // namespace
@@ -54,9 +53,8 @@ void addSampleTable(Database& database, const Session& session, bool withRows, c
       if (!stored[slice->site->index]) insertStack(stacks, *slice->site);
       stored[slice->site->index] = true;
       times.run({slice->span.start - session.origin(), slice->span.length(),
-                 slice->span.end - session.origin(), process.host.empty() ? SqlValue() : process.host,
-                 sqlValue(process.rank), sqlValue(process.pid), sqlValue(track.thread),
-                 std::int64_t{slice->site->index}});
+                 slice->span.end - session.origin(), sqlText(process.host), sqlValue(process.rank),
+                 sqlValue(process.pid), sqlValue(track.thread), std::int64_t{slice->site->index}});
     }
   }
   database.execute("COMMIT");
