@@ -44,4 +44,10 @@ std::string toText(const AttributeValue& value) {
   return std::get<std::string>(value);
 }
 
+std::optional<double> toReal(const AttributeValue* value) {
+  if (const auto* integer = std::get_if<std::int64_t>(value)) return static_cast<double>(*integer);
+  const auto* real = std::get_if<double>(value);
+  return real != nullptr ? std::optional(*real) : std::nullopt;
+}
+
 }  // namespace gpuline

@@ -25,6 +25,8 @@ std::optional<std::int64_t> integerAttribute(const Attributes& attributes, std::
 std::optional<std::string> textAttribute(const Attributes& attributes, std::string_view key);
 void setAttribute(Attributes& attributes, std::string_view key, AttributeValue value);
 std::string toText(const AttributeValue& value);
+/// An integer or a real number. None for text, or for no value.
+std::optional<double> toReal(const AttributeValue* value);
 
 /// Typed facts as they are stored. Each type has a `store` that adds it to attributes, and a function that
 /// reads it back: see core/model/codec.

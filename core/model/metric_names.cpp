@@ -137,10 +137,9 @@ std::optional<double> computeOldMetric(const OldMetric& old, const Attributes& v
   double above = 0;
   std::optional<double> below;
   for (const FormulaTerm& term : termsOf(old.formula)) {
-    const AttributeValue* value = findAttribute(values, term.metric);
-    if (value == nullptr || std::holds_alternative<std::string>(*value)) return std::nullopt;
-    const auto* real = std::get_if<double>(value);
-    const double part = term.factor * (real ? *real : static_cast<double>(std::get<std::int64_t>(*value)));
+    const std::optional<double> value = toReal(findAttribute(values, term.metric));
+    if (!value) return std::nullopt;
+    const double part = term.factor * *value;
     if (term.divides) {
       below = below.value_or(0) + part;
     } else {

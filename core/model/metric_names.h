@@ -54,7 +54,6 @@ struct MetricPreset {
   std::string_view purpose;
   std::vector<std::string_view> members;  ///< Old names and today's.
 };
-/// memory, compute, occupancy and roofline.
 const std::vector<MetricPreset>& metricPresets();
 
 /// Whether a name has the form of today's metrics, `unit__counter`. Only NVIDIA's library knows if it exists.

@@ -48,13 +48,9 @@ Counters storedCounters(const Attributes& attributes) {
   Counters counters;
   for (const auto& [key, value] : attributes) {
     if (!isCounterKey(key)) continue;
-    std::optional<Counter> counter = Counter{key, 0, unitOfCounter(key)};
-    if (const auto* text = std::get_if<std::string>(&value)) {
-      counter = counterInText(key, *text);
-    } else {
-      const auto* real = std::get_if<double>(&value);
-      counter->value = real != nullptr ? *real : static_cast<double>(std::get<std::int64_t>(value));
-    }
+    const std::optional<double> number = toReal(&value);
+    std::optional<Counter> counter =
+        number ? Counter{key, *number, unitOfCounter(key)} : counterInText(key, std::get<std::string>(value));
     if (counter && std::isfinite(counter->value)) counters.push_back(std::move(*counter));
   }
   return counters;
@@ -65,11 +61,8 @@ ToolRemarks toolRemarksOf(const Attributes& detail) {
   const std::string lines = textAttribute(detail, kToolAdvice).value_or("");
   for (std::string_view rest = lines; !rest.empty();)
     remarks.advice.emplace_back(codec::takeUpTo(rest, '\n'));
-  if (const AttributeValue* stated = findAttribute(detail, "occupancy")) {
-    const auto* real = std::get_if<double>(stated);
-    if (real != nullptr && *real > 0 && *real <= 1) remarks.occupancy = *real;
-    if (integerAttribute(detail, "occupancy") == 1) remarks.occupancy = 1;
-  }
+  if (const auto stated = toReal(findAttribute(detail, "occupancy")); stated > 0 && stated <= 1)
+    remarks.occupancy = stated;
   return remarks;
 }
 

@@ -13,10 +13,7 @@ namespace {
 constexpr std::string_view kDevicePrefix = "device__attribute_";
 
 std::optional<double> realMetric(const Attributes& metrics, std::string_view name) {
-  const AttributeValue* value = findAttribute(metrics, name);
-  if (value == nullptr || std::holds_alternative<std::string>(*value)) return std::nullopt;
-  const auto* real = std::get_if<double>(value);
-  return real != nullptr ? *real : static_cast<double>(std::get<std::int64_t>(*value));
+  return toReal(findAttribute(metrics, name));
 }
 
 std::optional<std::int64_t> rounded(std::optional<double> value) {
