@@ -21,7 +21,7 @@ std::string microseconds(Time time) { return fmt::format("{}.{:03}", time / 1000
 /// Empty for what PyTorch has no category for.
 std::string_view kinetoCategory(const Track& track, const Event& event) {
   using enum EventKind;
-  if ((event.flags & (kUntimed | kOpen | kNested)) != 0) return {};
+  if (!isTimed(event.flags)) return {};
   if (track.kind == TrackKind::Stream && track.device) {
     return event.kind == Kernel   ? "kernel"
            : event.kind == Copy   ? "gpu_memcpy"

@@ -45,9 +45,6 @@ class Subject {
 /// Where nvprof cuts a launch's name, and stops telling ranges' names apart.
 inline constexpr std::size_t kNameLength = 255;
 
-/// Whether nvprof would have a row for it.
-constexpr bool isTimed(std::uint8_t flags) { return (flags & (kUntimed | kOpen | kNested)) == 0; }
-
 /// Totals by name, for one type of a summary's rows.
 class Section {
  public:

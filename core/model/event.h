@@ -62,6 +62,9 @@ enum EventFlag : std::uint8_t {
   kRealValue = 16  ///< Event::value holds the bits of a double.
 };
 
+/// Whether an event with these flags has a duration that counts in totals.
+constexpr bool isTimed(std::uint8_t flags) { return (flags & (kUntimed | kOpen | kNested)) == 0; }
+
 inline constexpr std::int64_t kNoValue = std::numeric_limits<std::int64_t>::min();
 inline constexpr std::uint16_t kAnyLane = 0xFFFF;
 

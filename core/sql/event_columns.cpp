@@ -53,8 +53,8 @@ const std::vector<EventTable>& eventTables() {
 }
 
 bool EventTable::holds(const Event& event) const {
-  return kinds.empty() || ((event.flags & (kUntimed | kOpen | kNested)) == 0 &&
-                           std::find(kinds.begin(), kinds.end(), event.kind) != kinds.end());
+  return kinds.empty() ||
+         (isTimed(event.flags) && std::find(kinds.begin(), kinds.end(), event.kind) != kinds.end());
 }
 
 std::string EventTable::declaration() const {
