@@ -13,14 +13,10 @@ namespace gpuline {
 
 namespace fs = std::filesystem;
 
-namespace {
-
-std::string randomSuffix() {
+std::string randomName() {
   std::random_device random;
   return fmt::format("{:08x}{:08x}", random(), random());
 }
-
-}  // namespace
 
 std::string quotedPath(const fs::path& path) { return "'" + printable(path.string()) + "'"; }
 
@@ -51,7 +47,7 @@ fs::path journalOf(const fs::path& database) { return fs::path(database) += "-jo
 ScratchFolder::ScratchFolder() {
   std::error_code error;
   const fs::path parent = fs::temp_directory_path(error);
-  path_ = parent / ("gpuline-" + randomSuffix());
+  path_ = parent / ("gpuline-" + randomName());
   if (error || !fs::create_directory(path_, error)) {
     throw Error(
         fmt::format("Cannot create a folder for temporary files: {}. Set {} to a folder you can write to.",
@@ -73,7 +69,7 @@ PendingOutput::PendingOutput(fs::path target, bool replace) : target_(std::move(
   if (!replace_ && fs::exists(fs::symlink_status(target_, error))) refuseExisting();
 
   const fs::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
-  draft_ = folder / (".gpuline-" + randomSuffix());
+  draft_ = folder / (".gpuline-" + randomName());
   draftGuard_.emplace(draft_);
   journalGuard_.emplace(journalOf(draft_));
   if (const std::error_code failure = createNewFile(draft_)) {

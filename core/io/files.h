@@ -10,6 +10,9 @@
 
 namespace gpuline {
 
+/// Sixteen hexadecimal digits.
+std::string randomName();
+
 /// A path for a message: safe for a terminal, and in quotes so that stray spaces show.
 std::string quotedPath(const std::filesystem::path& path);
 

@@ -1,12 +1,10 @@
 #include "core/io/invocation_store.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <random>
 
+#include "core/io/files.h"
 #include "core/platform/platform.h"
 
 namespace gpuline {
@@ -56,10 +54,7 @@ std::optional<fs::path> privateFolder() {
   return folder.is_absolute() && makePrivateFolder(folder) ? std::optional(folder) : std::nullopt;
 }
 
-std::string newInvocationId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
+std::string newInvocationId() { return randomName(); }
 
 bool storeInvocation(const std::string& id, const Invocation& invocation) {
   const std::optional<fs::path> file = fileOfInvocation(id);

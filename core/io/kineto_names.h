@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/model/attributes.h"
 #include "core/model/codec/keys.h"
 
 namespace gpuline {

@@ -26,12 +26,13 @@ std::string naturalKey(const std::string& name) {
   return key;
 }
 
+bool isCompressed(const fs::path& name) { return name.extension() == ".gz" || name.extension() == ".zst"; }
+
 bool isRedundant(const fs::path& name, const std::set<fs::path>& names) {
   const std::string text = name.string();
   if (text.starts_with('.') || text.ends_with("-journal") || text.ends_with("-wal") || text.ends_with("-shm"))
     return true;
-  const fs::path extension = name.extension();
-  if (extension == ".gz" || extension == ".zst") return names.contains(name.stem());
+  if (isCompressed(name)) return names.contains(name.stem());
   return std::any_of(allFormats().begin(), allFormats().end(), [&](const Format& format) {
     return format.convertedName != nullptr && names.contains(format.convertedName(name));
   });
@@ -59,7 +60,7 @@ std::vector<fs::path> candidatesIn(const fs::path& folder) {
 
 std::vector<fs::path> xplanesBeside(const fs::path& json, const std::vector<fs::path>& files) {
   const auto plainName = [](const fs::path& file) {
-    return (file.extension() == ".gz" || file.extension() == ".zst" ? file.stem() : file.filename()).string();
+    return (isCompressed(file) ? file.stem() : file.filename()).string();
   };
   constexpr std::string_view kSuffix = "trace.json";
   const std::string name = plainName(json);

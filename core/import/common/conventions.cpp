@@ -6,7 +6,6 @@
 #include "core/model/codec/keys.h"
 #include "core/model/kernel_launch.h"
 #include "core/model/memory_operations.h"
-#include "core/model/names.h"
 #include "core/model/tensor.h"
 
 namespace gpuline {

@@ -349,11 +349,11 @@ void KinetoEvents::addAllocation(const ChromeEvent& event) {
   const std::int64_t device = event.integerArg("Device Id").value_or(-1);
   const bool onGpu = event.integerArg("Device Type").value_or(0) != 0 && device >= 0;
   const auto isAboutDevice = [](std::string_view key) { return key.starts_with("Device "); };
-  builder_.add(context_.threadTrack(TrackKind::Other, event.pid, event.tid, "Allocations"),
+  builder_.add(context_.threadTrack(TrackKind::Other, event.pid, event.tid, recorded::kAllocationsTrack),
                {.start = *event.start,
                 .value = std::abs(bytes),
                 .serial = event.integerArg("Addr").value_or(kNoValue),
-                .name = builder_.sink().internName(bytes < 0 ? "Free" : "Allocate"),
+                .name = builder_.sink().internName(bytes < 0 ? recorded::kFree : recorded::kAllocate),
                 .detail = context_.detail(event.args, {}, isAboutDevice, [](Attributes&) {}),
                 .kind = EventKind::Allocation});
   for (const auto& [key, name] : {std::pair("Total Allocated", recorded::kMemoryAllocated),
