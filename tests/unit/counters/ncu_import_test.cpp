@@ -129,6 +129,14 @@ TEST_F(NcuImport, CsvUndoesLabelsScaledUnitsAndThousands) {
             std::nullopt);
 }
 
+TEST_F(NcuImport, DamageInCsvIsPlacedByItsLine) {
+  const SessionPtr session = load(metricRows({R"("Duration","ns","5")"}) + "1,7,k\n2,7,k");
+  std::string messages;
+  for (const Diagnosis& diagnosis : session->diagnoses()) messages += diagnosis.message;
+  EXPECT_THAT(messages, testing::HasSubstr("the first at line 3."));
+  EXPECT_THAT(messages, testing::HasSubstr("Reading stopped at line 4."));
+}
+
 TEST_F(NcuImport, TheRawPageReadsAlikeFromNcuAndFromASpreadsheet) {
   const std::string printed = std::string(kLaunchTitles) + R"x("dram__bytes.sum","gpu__time_duration.sum"
 "","","","","","","Mbyte","ns"

@@ -16,7 +16,7 @@ Match recogniseNcu(const TraceFile& file) {
 }  // namespace
 
 Format ncuFormat() {
-  return {.name = "ncu", .version = 1, .recognise = recogniseNcu, .read = [](TraceFile& file) {
+  return {.name = "ncu", .version = 2, .recognise = recogniseNcu, .read = [](TraceFile& file) {
             isNcuReport(file) ? ncu::readReport(file) : ncu::readCsv(file);
           }};
 }

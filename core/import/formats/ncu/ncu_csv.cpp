@@ -84,7 +84,7 @@ class CsvReader {
     flush();
     writeLaunches();
     if (const auto& damage = file_.input().damage())
-      builder_.reportTruncation(*damage, fmt::format("line {}", lines.number()));
+      builder_.reportTruncation(*damage, fmt::format("at line {}", lines.number()));
   }
 
  private:
@@ -133,10 +133,10 @@ class CsvReader {
       constexpr std::size_t kRowsToLearnFrom = 2000;
       if (waiting_.size() >= kRowsToLearnFrom) flush();
     } else if (!ended) {
-      builder_.reportTruncation("its last row is cut short", fmt::format("line {}", number));
+      builder_.reportTruncation("its last row is cut short", fmt::format("at line {}", number));
     } else if (cells->size() > 1) {
       builder_.countRepair({"damaged_rows", "Rows of the table are damaged, and were left out.", true},
-                           fmt::format("line {}", number));
+                           fmt::format("at line {}", number));
     }
   }
 
@@ -163,7 +163,7 @@ class CsvReader {
     if (value && std::isfinite(*value * factorOfUnit(unit))) {
       if (number->find('E') != std::string::npos && std::abs(*value) >= 1e6) {
         builder_.countRepair({"rounded_values", "A spreadsheet has rounded values to a few digits."},
-                             fmt::format("line {}", line));
+                             fmt::format("at line {}", line));
       }
       return *value * factorOfUnit(unit);
     }
