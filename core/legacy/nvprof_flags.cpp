@@ -46,7 +46,7 @@ constexpr Flag kFlags[] = {
     {"metrics", "LIST", "Old or today's names, presets, or all. Unverified on a real GPU", 'm'},
     {"events", "LIST", "The same for events", 'e'},
     {"analysis-metrics", "", "The presets memory, compute, occupancy and roofline"},
-    {"kernels", "[::]NAME[:N]", "Collect counters only for kernels that match, or only their Nth launch"},
+    {"kernels", "NAME or ::NAME:N", "Collect counters only for kernels that match, or only their Nth launch"},
     {"devices", "LIST", "Collect counters only on these devices"},
     {"query-metrics", "", "List the metrics' names"},
     {"query-events", "", "List the events' names"},
