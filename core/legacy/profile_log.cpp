@@ -225,10 +225,13 @@ std::vector<std::filesystem::path> writeProfileLogs(const Session& session,
     for (std::size_t context = 0; const auto& [device, tracks] : devices) {
       const auto& path =
           paths.emplace_back(logPath(settings.pattern, session.processes()[process], context, taken));
+      const auto write = [&, &ofDevice = tracks](std::ostream& out) {
+        LogWriter(session, settings, ofDevice, out).write(context++);
+      };
       std::error_code ignored;
       if (std::filesystem::is_other(path, ignored)) {  // Such as /dev/stderr.
         std::ofstream stream(path, std::ios::app);
-        LogWriter(session, settings, tracks, stream).write(context++);
+        write(stream);
         continue;
       }
       if (const std::string head = readHead(path, 1000);
@@ -237,8 +240,7 @@ std::vector<std::filesystem::path> writeProfileLogs(const Session& session,
             quotedPath(path) +
             " is not a profiler's log, so it was not replaced. Set CUDA_PROFILE_LOG to another name.");
       PendingOutput output(path, true);
-      writeStream(output,
-                  [&](std::ostream& out) { LogWriter(session, settings, tracks, out).write(context++); });
+      writeStream(output, write);
       output.publish();
     }
   }
