@@ -17,8 +17,11 @@ using Kind = GuideTopic::Kind;
 void addPercent(GuideTopic& topic, std::string_view key, std::string_view label,
                 const MaybeReading& percent) {
   if (!percent) return;
-  topic.figures.push_back({std::string(key) + "_percent", std::string(label), percent->value,
-                           fmt::format("{:.1f}%", percent->value), percent->source, true});
+  std::string text = percent->fromLevel
+                         ? fmt::format("{} (level {:.2g})", percent->percentText(), percent->value / 10)
+                         : fmt::format("{:.1f}%", percent->value);
+  topic.figures.push_back({std::string(key) + "_percent", std::string(label), percent->value, std::move(text),
+                           percent->source, true});
 }
 
 void addNumber(GuideTopic& topic, const char* key, const char* label, const MaybeReading& number) {
@@ -169,9 +172,10 @@ GuideTopic unitsTopic(const Readings& readings) {
       Kind::Units, "compute_units", "Compute units",
       "A multiprocessor has a separate unit for each kind of instruction. The busiest one sets the limit."};
   for (const UnitUse& unit : readings.computeUnits) addPercent(topic, unit.key, unit.label, unit.percent);
-  if (!topic.figures.empty() && topic.figures.front().value >= 1) {
-    topic.answer = fmt::format("Of those measured, the busiest is {}, at {:.0f}% of its peak.",
-                               inLowerCase(topic.figures.front().label), topic.figures.front().value);
+  if (const std::vector<UnitUse>& units = readings.computeUnits;
+      !units.empty() && units.front().percent.value >= 1) {
+    topic.answer = fmt::format("Of those measured, the busiest is {}, at {} of its peak.",
+                               inLowerCase(units.front().label), units.front().percent.percentText());
   }
   return topic;
 }

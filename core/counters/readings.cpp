@@ -262,14 +262,20 @@ void readDivergence(Readings& readings, const Counters& stored) {
 
 }  // namespace
 
+std::string CounterReading::percentText() const {
+  return fmt::format("{}{:.0f}%", fromLevel ? "about " : "", value);
+}
+
 MaybeReading firstReading(const Counters& stored,
                           std::initializer_list<std::pair<std::string_view, double>> names) {
   for (const auto& [name, factor] : names) {
     const auto value = counterValue(stored, name);
     if (!value) continue;
     const bool isStored = std::ranges::count(stored, name, &Counter::name) > 0;
-    return CounterReading{*value * factor * (unitOfCounter(name) == MetricUnit::Level ? 10 : 1),
-                          std::string(isStored ? name : findOldMetric(name)->formula)};
+    const bool isLevel = unitOfCounter(name) == MetricUnit::Level;
+    // A level that a formula gives is as exact as the metric behind it.
+    return CounterReading{*value * factor * (isLevel ? 10 : 1),
+                          std::string(isStored ? name : findOldMetric(name)->formula), isLevel && isStored};
   }
   return std::nullopt;
 }

@@ -11,7 +11,11 @@ namespace gpuline {
 
 struct CounterReading {
   double value = 0;
-  std::string source;  ///< The raw name of the counter, or how it follows from several.
+  std::string source;      ///< The raw name of the counter, or how it follows from several.
+  bool fromLevel = false;  ///< A percentage that nvprof gave only as a level from 0 to 10.
+
+  /// For a sentence: "44%", or "about 40%" for a level.
+  std::string percentText() const;
 };
 using MaybeReading = std::optional<CounterReading>;
 

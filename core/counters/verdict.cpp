@@ -47,7 +47,7 @@ KernelVerdict boundByLatency(const Readings& readings, std::string evidence) {
 
 MaybeVerdict judgeLimit(const Readings& readings) {
   const auto shown = [](const MaybeReading& share, bool partial) {
-    return share ? fmt::format("is at {:.0f}% {}of its peak", share->value, partial ? "or more " : "")
+    return share ? fmt::format("is at {} {}of its peak", share->percentText(), partial ? "or more " : "")
                  : "was not measured";
   };
   const std::string evidence =

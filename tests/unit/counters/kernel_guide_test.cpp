@@ -149,6 +149,22 @@ TEST(KernelGuides, LatencyIsNotBlamedWhileAUnitIsBusyOrMayBe) {
             "compute-bound");
 }
 
+TEST(KernelGuides, NvprofsLevelsAreNotShownAsExactShares) {
+  const Counters stored =
+      storedCounters({{"dram_utilization", "High (8)"}, {"issue_slot_utilization", "21.3%"}});
+  EXPECT_THAT(judgeKernel(stored).at(0).evidence,
+              HasSubstr("Memory is at about 80% of its peak, and compute is at 21% of its peak."));
+  const auto figure = [](const Counters& counters, Topic topic, std::size_t index) {
+    return guideFor({.stored = counters}).topic(topic).figures.at(index);
+  };
+  EXPECT_EQ(figure(stored, Topic::Limits, 0).text, "21.3%");
+  EXPECT_EQ(figure(stored, Topic::Limits, 1).text, "about 80% (level 8)");
+  EXPECT_EQ(figure(stored, Topic::Limits, 1).value, 80);
+  const Counters today =
+      storedCounters({{"smsp__inst_executed_pipe_lsu.avg.pct_of_peak_sustained_active", 42.5}});
+  EXPECT_EQ(figure(today, Topic::Units, 0).text, "42.5%");
+}
+
 TEST(KernelGuides, AKernelWithoutFp32IsNotToldToDoLessOfIt) {
   const auto busiest = [](double operations) {
     return guideFor({.stored = storedCounters(
@@ -156,8 +172,8 @@ TEST(KernelGuides, AKernelWithoutFp32IsNotToldToDoLessOfIt) {
         .topic(Topic::Units)
         .answer;
   };
-  EXPECT_THAT(busiest(1e9), HasSubstr("FP32 arithmetic, at 90%"));
-  EXPECT_THAT(busiest(0), HasSubstr("integer or FP16 multiplies, at 90%"));
+  EXPECT_THAT(busiest(1e9), HasSubstr("FP32 arithmetic, at about 90%"));
+  EXPECT_THAT(busiest(0), HasSubstr("integer or FP16 multiplies, at about 90%"));
 }
 
 TEST(KernelGuides, AKernelWithoutSharedMemoryGetsNoBarForIt) {
