@@ -179,9 +179,11 @@ void readMemory(Readings& readings, const Counters& stored, const Device* device
           "Move fewer bytes: merge kernels that use the same data, reuse data in shared memory, or use "
           "smaller types."},
          dram);
-  addUse(levels, {"l2", "L2 cache", "Reuse data in shared memory or registers, and coalesce the accesses."},
-         firstReading(stored,
-                      {{"lts__throughput.avg.pct_of_peak_sustained_elapsed", 1}, {"l2_utilization", 1}}));
+  addUse(
+      levels,
+      {"l2", "L2 cache", "Reuse data in shared memory or registers, so that less of it passes through L2."},
+      firstReading(stored,
+                   {{"lts__throughput.avg.pct_of_peak_sustained_elapsed", 1}, {"l2_utilization", 1}}));
   addUse(levels, {"l1", "L1 cache", "Keep values in registers, and make fewer and wider accesses."},
          firstReading(stored, {{"l1tex__throughput.avg.pct_of_peak_sustained_elapsed", 1},
                                {"l1tex__throughput.avg.pct_of_peak_sustained_active", 1},

@@ -165,6 +165,16 @@ TEST(KernelGuides, NvprofsLevelsAreNotShownAsExactShares) {
   EXPECT_EQ(figure(today, Topic::Units, 0).text, "42.5%");
 }
 
+TEST(KernelGuides, ABusyL2CacheIsNoEvidenceOfUncoalescedAccesses) {
+  const auto verdicts = [](const char* efficiency) {
+    return judgeKernel(storedCounters({{"l2_utilization", "High (9)"}, {"gld_efficiency", efficiency}}));
+  };
+  ASSERT_EQ(codesOf(verdicts("100%")), "memory-bound");
+  EXPECT_THAT(verdicts("100%")[0].advice,
+              testing::AllOf(HasSubstr("L2"), testing::Not(HasSubstr("coalesce"))));
+  EXPECT_EQ(codesOf(verdicts("12.5%")), "memory-bound uncoalesced-loads");
+}
+
 TEST(KernelGuides, AKernelWithoutFp32IsNotToldToDoLessOfIt) {
   const auto busiest = [](double operations) {
     return guideFor({.stored = storedCounters(
