@@ -26,6 +26,13 @@ std::vector<std::string> requestedCounters(const RunInfo& run) {
   return names;
 }
 
+bool wasChosenByName(const RunInfo& run, std::string_view name) {
+  const RunFacts facts = runFactsOf(run);
+  return facts.metrics.empty() || std::ranges::any_of(facts.metrics, [&](const std::string& asked) {
+           return name == asked || name.starts_with(asked + '.');
+         });
+}
+
 std::optional<double> counterValue(const Counters& stored, std::string_view name) {
   for (const Counter& counter : stored) {
     if (counter.name == name) return counter.value;

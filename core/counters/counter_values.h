@@ -15,6 +15,9 @@ bool wasReplayed(const RunInfo& run);
 /// What the user asked for, with presets replaced by their members. Empty for an imported run.
 std::vector<std::string> requestedCounters(const RunInfo& run);
 
+/// Whether the user chose this counter by its name, and not through a preset. In an imported run any may be.
+bool wasChosenByName(const RunInfo& run, std::string_view name);
+
 /// The value under this name; for an old name, otherwise what its formula gives.
 std::optional<double> counterValue(const Counters& stored, std::string_view name);
 

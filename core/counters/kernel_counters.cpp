@@ -6,6 +6,7 @@
 
 #include "core/analysis/id_table.h"
 #include "core/counters/launch_matching.h"
+#include "core/counters/metric_titles.h"
 #include "core/model/text.h"
 
 namespace gpuline {
@@ -181,8 +182,13 @@ CounterTable tabulateCounters(const Session& session, const Scope& scope, const 
       table.notes.push_back(diagnosis.message + " " + diagnosis.advice);
   }
   if (table.kernels.empty()) return table;
-  for (std::string& note : resolveMetrics(requestedCounters(session.run())).notes)
-    table.notes.push_back(std::move(note));
+  for (const std::string& name : requestedCounters(session.run())) {
+    for (std::string& note : resolveMetrics({&name, 1}).notes) {
+      // Each starts with the raw name, which the user of a preset has never seen.
+      if (!wasChosenByName(session.run(), name)) note.replace(0, name.size(), metricTitle(name));
+      table.notes.push_back(std::move(note));
+    }
+  }
   if (wasReplayed(session.run()) && !session.capabilities().countersOnly)
     table.notes.emplace_back("Kernels were replayed to collect these, so the run's timing is distorted.");
   if (std::ranges::any_of(table.kernels, &KernelCounters::simulated))

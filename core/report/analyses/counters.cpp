@@ -50,16 +50,24 @@ Section kernelSection(const Session& session, const KernelCounters& kernel) {
   return section;
 }
 
-Table valueTable(const KernelCounters& kernel) {
+/// A raw name is shown only to those who know the counter by it.
+Table valueTable(const RunInfo& run, const KernelCounters& kernel) {
   // Nsight Compute's reports have hundreds.
   constexpr std::size_t kMostPrinted = 150;
   constexpr std::size_t kMainOnes = 12;
   Table table{.columns = {{"value"}, {"title"}, {"counter"}}, .header = false};
   const bool many = kernel.shown.size() > kMostPrinted;
+  bool anyNamed = false;
   for (const std::string& name : mainCounters(kernel.shown, many ? kMainOnes : kMostPrinted)) {
     const Counter& counter = *std::ranges::find(kernel.shown, name, &Counter::name);
-    table.rows.push_back({{Measure{counter.value, formatMetric(counter)}, metricTitle(name), name}});
+    // One with a space, such as "metric 114", is its own title.
+    const bool named =
+        !many && !kernel.attached && name.find(' ') == std::string::npos && wasChosenByName(run, name);
+    anyNamed = anyNamed || named;
+    table.rows.push_back(
+        {{Measure{counter.value, formatMetric(counter)}, metricTitle(name), named ? name : ""}});
   }
+  if (!anyNamed) table.remove("counter");
   if (many) table.footnote = fmt::format("gpuline kernel --all-metrics lists all {}.", kernel.shown.size());
   return table;
 }
@@ -88,7 +96,7 @@ Report countersReport(const ScopeResults& results, const ReportOptions& options)
   Blocks blocks = {Section{.blocks = {counterTable(counters)}, .listed = false}, Record{{"kernels", List()}}};
   const std::size_t shown = options.rows == 0 ? kernels.size() : std::min(options.rows, kernels.size());
   for (std::size_t index = 0; index < kernels.size(); ++index) {
-    kernels[index].blocks.emplace_back(valueTable(counters.kernels[index]));
+    kernels[index].blocks.emplace_back(valueTable(session.run(), counters.kernels[index]));
     kernels[index].listed = index < shown;
     blocks.emplace_back(std::move(kernels[index]));
   }

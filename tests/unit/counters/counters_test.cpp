@@ -141,6 +141,18 @@ TEST_F(OneGpu, TheRooflinePlacesAKernelUnderItsCeiling) {
   EXPECT_EQ(jsonOf("counters")["kernels"][0]["counters"]["flop_count_sp"], 2e8);
 }
 
+TEST_F(OneGpu, PeopleSeeOnlyTheRawNamesThatTheyAskedFor) {
+  writer_->setRun({.attributes = {{attr::kMetrics, "roofline,gld_efficiency"}, {attr::kReplayed, 1}}});
+  add(track(TrackKind::Stream), "saxpy", {.duration = kMs, .kind = EventKind::Kernel},
+      {{metric::kDramBytes, 8e8}, {"flop_count_sp", 2e8}, {"gld_efficiency", 50.0}});
+  finish();
+  const std::string text = runGpuline({"counters", dir_ / "run"}).out;
+  EXPECT_THAT(text, HasSubstr("gld_efficiency"));
+  EXPECT_THAT(text, HasSubstr("Device memory traffic"));
+  EXPECT_THAT(text, testing::Not(testing::AnyOf(HasSubstr(metric::kDramBytes), HasSubstr("flop_count"))));
+  EXPECT_EQ(jsonOf("counters")["kernels"][0]["counters"][metric::kDramBytes], 8e8);
+}
+
 TEST_F(OneGpu, FaultsAreTiedToTheKernelsThatTheyStalled) {
   const TrackId stream = track(TrackKind::Stream);
   const TrackId faults = track(TrackKind::GpuOther, "Page faults");
