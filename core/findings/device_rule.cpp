@@ -10,8 +10,9 @@ bool IdleCase::isForSmallCopy() const {
 }
 
 bool IdleCase::isForPageableCopy() const {
-  return piece.cause == IdleCause::HostCopy && !isForSmallCopy() &&
-         (before == Transfer::Pageable || after == Transfer::Pageable);
+  if (piece.cause != IdleCause::HostCopy || isForSmallCopy()) return false;
+  // What precedes the call of the next copy is the doing of an earlier one, which may be small or pinned.
+  return before == Transfer::Pageable || (after == Transfer::Pageable && piece.span.end > gap.after.issued());
 }
 
 }  // namespace gpuline

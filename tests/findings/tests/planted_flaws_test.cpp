@@ -67,6 +67,24 @@ TEST(Findings, ASynchronisationCostsNoMoreThanTheHostWaited) {
   EXPECT_NEAR(analysis.findings[1].cost, 29 * kMs, 3 * kMs);
 }
 
+TEST(Findings, APageableCopyIsNotBlamedForTheSmallCopyBeforeIt) {
+  Sketch sketch;
+  for (Time step = 0; step < 30; ++step) {
+    const auto at = [&](Time start, Time end) {
+      return TimeSpan{step * 20 * kMs + start * kUs, step * 20 * kMs + end * kUs};
+    };
+    sketch.copy(at(10'005, 13'005), 1 << 24, "Pageable", 7,
+                sketch.call("cudaMemcpyAsync", at(10'000, 13'010)));
+    sketch.kernel("diffuse", at(13'020, 19'980), 7, sketch.call("cudaLaunchKernel", at(13'012, 13'016)));
+    sketch.copy(at(19'982, 19'985), 4, "Pageable", 7, sketch.call("cudaMemcpy", at(13'020, 19'995)));
+  }
+  const Analysis analysis = analyse(*sketch.finish());
+  ASSERT_THAT(codesOf(analysis), ElementsAre("host-gap", "sync-stall", "pageable-copy"));
+  const auto namesTheSmallCopy = testing::Contains(testing::EndsWith("cudaMemcpy"));
+  EXPECT_THAT(analysis.findings[1].details, namesTheSmallCopy);
+  EXPECT_THAT(analysis.findings[2].details, testing::Not(namesTheSmallCopy));
+}
+
 TEST(Findings, ShorterGpuWorkGainsNothingWhileTheHostDecides) {
   PaperMachine machine;
   for (int step = 0; step < 30; ++step) {
