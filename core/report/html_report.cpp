@@ -14,6 +14,7 @@ namespace {
 using namespace report;
 
 constexpr std::size_t kRowsOnPage = 10;
+constexpr int kPictureWidth = 1100;
 
 void addAnalysis(Blocks& page, const Session& session, const Analysis& analysis, const Progress& progress) {
   if (analysis.judged || !analysis.findings.empty()) {
@@ -46,6 +47,11 @@ std::string htmlReport(const SessionPtr& session, const Scope& scope, const std:
   const ScopeResults results(session, scope, true);
   const auto analysis = results.analysis(progress);
   const Summary& summary = *results.summary(progress);
+  // Laying out the rows reads every track, so all the pictures share one layout.
+  std::optional<timeline::Scene> whole;
+  if (session->eventCount() > 0 && session->span().lasts())
+    whole = timeline::pictureScene(session, TimeSpan::all(), kPictureWidth, {analysis, &analysis->devices});
+
   Blocks page = scopeBlocks(*session, scope);
   append(page, headlineBlocks(*analysis));
   page.emplace_back(overviewTable(*session, scope, summary));
@@ -56,7 +62,8 @@ std::string htmlReport(const SessionPtr& session, const Scope& scope, const std:
   addAnalysis(page, *session, *analysis, progress);
   if (!summary.kernels.empty()) {
     Table kernels = kernelTable(summary, kRowsOnPage);
-    const timeline::Palette palette = timeline::surveyNames(*session, progress).palette;
+    const timeline::Palette palette =
+        whole ? whole->profiles->names->palette : timeline::surveyNames(*session, progress).palette;
     for (Row& row : kernels.rows) {
       for (const Value& cell : row.cells) {
         if (const auto* name = std::get_if<Name>(&cell))
@@ -74,10 +81,11 @@ std::string htmlReport(const SessionPtr& session, const Scope& scope, const std:
   append(page, lastOutputBlocks(*session, 100));
 
   return toHtml(page, title, [&](TimeSpan span, int mostHeight, bool dark) {
-    if (!span.touches(session->span()) || !session->span().lasts()) return std::string();
-    return timelineSvg(
-        session, span,
-        {.width = 1100, .mostHeight = mostHeight, .dark = dark, .times = {analysis, &analysis->devices}});
+    if (!whole || !span.touches(session->span())) return std::string();
+    timeline::Scene scene = *whole;
+    const TimeSpan bounds = scene.viewport.bounds();
+    if (span.intersection(bounds) != bounds) scene.viewport.show(span.intersection(bounds));
+    return sceneSvg(std::move(scene), {.mostHeight = mostHeight, .dark = dark});
   });
 }
 
