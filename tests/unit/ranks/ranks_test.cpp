@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/findings/analysis.h"
+#include "core/findings/scope_results.h"
 #include "core/load/load.h"
 #include "core/model/collective.h"
 #include "core/model/error.h"
@@ -162,6 +163,13 @@ TEST_F(Ranks, TheStragglerIsNamedWithWhatItDid) {
   EXPECT_THAT(finding->title, HasSubstr("Rank 2 on node2"));
   EXPECT_NEAR(finding->cost, 40 * 2 * kMs, 40 * 20'000);
   EXPECT_THAT(finding->details, Contains(HasSubstr("load")));
+}
+
+TEST_F(Ranks, TheFindingsAndTheirOwnReportShareOneComparison) {
+  const ScopeResults results(open(withSlowRank({}, 2)));
+  const auto analysis = results.analysis();
+  ASSERT_NE(analysis->ranks, nullptr);
+  EXPECT_EQ(analysis->ranks, results.ranks());
 }
 
 TEST_F(Ranks, RanksThatTakeTurnsAreNotBlamed) {
