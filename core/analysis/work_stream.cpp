@@ -120,7 +120,9 @@ void visitWork(const Session& session, std::span<const TrackId> streams, TimeSpa
 
 Progress partOf(const Progress& whole, std::size_t index, std::size_t count) {
   if (!whole) return {};
-  return [=](double share) { whole((static_cast<double>(index) + share) / static_cast<double>(count)); };
+  return [=](double share) {
+    whole(share < 0 ? share : (static_cast<double>(index) + share) / static_cast<double>(count));
+  };
 }
 
 }  // namespace gpuline

@@ -207,5 +207,14 @@ TEST(CriticalPath, CrossesToTheThreadThatWorkedWhileAnotherWaited) {
   EXPECT_GT(pathTotals(sketch.finish()).at("MmBackward0"), 9 * kMs);
 }
 
+TEST(PartsOfProgress, PassAnUnknownShareOnAsUnknown) {
+  double told = 0;
+  const Progress secondHalf = partOf([&](double share) { told = share; }, 1, 2);
+  secondHalf(0.5);
+  EXPECT_EQ(told, 0.75);
+  secondHalf(-1);
+  EXPECT_LT(told, 0);
+}
+
 }  // namespace
 }  // namespace gpuline::test
