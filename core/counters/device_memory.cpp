@@ -51,28 +51,26 @@ enum class MemoryStep : std::uint8_t { Allocate, Free, Fail };
 void visitDeviceAllocations(const Session& session, const Scope& scope, std::span<const TrackId> tracks,
                             Time until, const Progress& progress,
                             const std::function<void(Owner, const TrackEvent&, MemoryStep)>& visit) {
-  constexpr std::size_t kReportEvery = 1 << 16;
   IdTable<bool> frees;
   IdTable<std::int64_t> gpuOfDetail;
-  std::size_t seen = 0;
-  session.visitEvents(
-      tracks, {{-kTimeLimit, until}, EventKind::Allocation}, [&](TrackId id, const Event& event) {
-        if (progress && ++seen % kReportEvery == 0) progress(-1);
-        const Track& track = session.tracks()[id];
-        const std::int64_t gpu =
-            track.device ? session.devices()[*track.device].number : gpuOfDetail.get(event.detail, [&] {
-              return memoryAllocationOf(session.detail(event.detail)).gpu.value_or(-1);
-            });
-        const MemoryStep step =
-            event.has(kFailed) ? MemoryStep::Fail
-            : frees.get(event.name, [&] { return session.name(event.name) == recorded::kFree; })
-                ? MemoryStep::Free
-                : MemoryStep::Allocate;
-        if (gpu >= 0 && scope.hasGpuNumber(session, gpu) &&
-            (step == MemoryStep::Fail || event.address() || event.bytes()))
-          visit({track.process, gpu}, {id, event}, step);
-        return true;
-      });
+  walkEvents(session, tracks, {{-kTimeLimit, until}, EventKind::Allocation}, progress,
+             [&](TrackId id, const Event& event) {
+               const Track& track = session.tracks()[id];
+               const std::int64_t gpu =
+                   track.device ? session.devices()[*track.device].number
+                                : gpuOfDetail.get(event.detail, [&] {
+                                    return memoryAllocationOf(session.detail(event.detail)).gpu.value_or(-1);
+                                  });
+               const MemoryStep step =
+                   event.has(kFailed) ? MemoryStep::Fail
+                   : frees.get(event.name, [&] { return session.name(event.name) == recorded::kFree; })
+                       ? MemoryStep::Free
+                       : MemoryStep::Allocate;
+               if (gpu >= 0 && scope.hasGpuNumber(session, gpu) &&
+                   (step == MemoryStep::Fail || event.address() || event.bytes()))
+                 visit({track.process, gpu}, {id, event}, step);
+               return true;
+             });
 }
 
 void nameMakers(const Session& session, ProcessId process, MemorySnapshot& snapshot) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/analysis/event_cursor.h"
 #include "core/analysis/id_table.h"
 #include "core/counters/launch_matching.h"
 #include "core/counters/metric_titles.h"
@@ -147,11 +148,8 @@ void visitCountedKernels(const Session& session, std::span<const TrackId> stream
                          const Progress& progress) {
   std::vector<TrackId> tracks(streams.begin(), streams.end());
   std::erase_if(tracks, [&](TrackId track) { return !session.capabilitiesOf(track).counters; });
-  constexpr std::size_t kReportEvery = 1 << 16;
   IdTable<bool> counted;
-  std::size_t seen = 0;
-  session.visitEvents(tracks, {.kind = EventKind::Kernel}, [&](TrackId track, const Event& event) {
-    if (progress && ++seen % kReportEvery == 0) progress(-1);
+  walkEvents(session, tracks, {.kind = EventKind::Kernel}, progress, [&](TrackId track, const Event& event) {
     const auto read = [&] { return storedCounters(session.detail(event.detail)); };
     if (counted.get(event.detail, [&] { return !read().empty(); })) visit(track, event, read());
     return true;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/analysis/event_cursor.h"
 #include "core/analysis/id_table.h"
 #include "core/model/names.h"
 #include "core/model/text.h"
@@ -63,9 +64,7 @@ EventFilter kernelsCalled(const Session& session, std::span<const TrackId> track
 void visitKernels(const Session& session, std::span<const TrackId> tracks, const EventFilter& filter,
                   const Progress& progress, const std::function<void(TrackId, const Event&)>& visit) {
   if (filter.names.empty()) return;
-  std::size_t seen = 0;
-  session.visitEvents(tracks, filter, [&](TrackId track, const Event& event) {
-    if (progress && ++seen % (1 << 16) == 0) progress(-1);
+  walkEvents(session, tracks, filter, progress, [&](TrackId track, const Event& event) {
     visit(track, event);
     return true;
   });

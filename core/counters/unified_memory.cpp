@@ -141,8 +141,7 @@ void countFaults(const Session& session, const Scope& scope, std::span<const Tra
 
 void addAllLaunches(const Session& session, const Scope& scope, StallsByName& stalls) {
   if (stalls.empty()) return;
-  std::vector<TrackId> streams = scope.tracks(session);
-  std::erase_if(streams, [&](TrackId id) { return session.tracks()[id].kind != TrackKind::Stream; });
+  const std::vector<TrackId> streams = scope.tracks(session, session.tracksOf(TrackKind::Stream));
   for (const NameTotal& total : totalsIn(session, scope, streams)) {
     const auto kernel = stalls.find(session.name(total.name));
     if (total.kind != EventKind::Kernel || total.flags != 0 || kernel == stalls.end()) continue;
@@ -184,7 +183,6 @@ std::vector<TrackId> unifiedMemoryTracks(const Session& session, std::span<const
 }
 
 UnifiedMemory analyseUnifiedMemory(const Session& session, const Scope& scope, const Progress& progress) {
-  constexpr std::size_t kReportEvery = 1 << 16;
   const std::vector<TrackId> tracks = unifiedMemoryTracks(session, scope.tracks(session));
   std::map<std::pair<ProcessId, DeviceId>, std::vector<TrackId>> byDevice;
   for (const TrackId id : tracks) {
@@ -193,7 +191,6 @@ UnifiedMemory analyseUnifiedMemory(const Session& session, const Scope& scope, c
   }
   StallsByName stalls;
   IdTable<bool> isGpuFault, isDemanded;
-  std::size_t seen = 0;
   for (const auto& entry : byDevice) {
     std::vector<TrackId> streams;
     std::ranges::copy_if(session.tracksOf(entry.first.first, TrackKind::Stream), std::back_inserter(streams),
@@ -201,8 +198,7 @@ UnifiedMemory analyseUnifiedMemory(const Session& session, const Scope& scope, c
     StallTracker tracker(session, streams, stalls);
     // Nsight Systems records faults only on request. Their migrations are then all that shows of them.
     const bool byMigrations = !hasGpuFaults(session, entry.second);
-    session.visitEvents(entry.second, {scope.span}, [&](TrackId, const Event& event) {
-      if (progress && ++seen % kReportEvery == 0) progress(-1);
+    walkEvents(session, entry.second, {scope.span}, progress, [&](TrackId, const Event& event) {
       if (!scope.overlaps(event.span())) return true;
       if (event.kind == EventKind::Migration) tracker.addMigration(event);
       if (byMigrations
