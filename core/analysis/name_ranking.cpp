@@ -72,6 +72,21 @@ void TimeByName::add(StringId name, Sum more) {
   sum = {saturatingAdd(sum.time, more.time), saturatingAdd(sum.calls, more.calls)};
 }
 
+std::vector<StringId> namesOn(const Session& session, std::span<const TrackId> tracks,
+                              const std::function<bool(const NameTotal&)>& counts,
+                              const std::function<bool(std::string_view)>& wanted) {
+  TimeByName all;
+  session.visitTotals(tracks, [&](const NameTotal& total) {
+    if (counts(total)) all.add(total.name, {0, total.count});
+  });
+  std::vector<StringId> names;
+  NameReader textOf(session);
+  all.visit([&](StringId name, const Sum&) {
+    if (wanted(textOf(name))) names.push_back(name);
+  });
+  return names;
+}
+
 NameSelection costliestNames(const Session& session, TimeByName times, std::size_t most,
                              const Progress& progress) {
   if (times.size() == 0) return {};

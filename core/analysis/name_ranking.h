@@ -46,6 +46,12 @@ class TimeByName {
   std::size_t size_ = 0;
 };
 
+/// In order of id, the names of the totals on these tracks that `counts` accepts, if `wanted` accepts their
+/// text. It reads each name once, and no event.
+std::vector<StringId> namesOn(const Session& session, std::span<const TrackId> tracks,
+                              const std::function<bool(const NameTotal&)>& counts,
+                              const std::function<bool(std::string_view)>& wanted);
+
 /// The names that a table lists, where there are too many to list all.
 struct NameSelection {
   std::vector<bool> listed;  ///< By id, for every id of each name.

@@ -55,14 +55,9 @@ std::optional<NameSelection> selectNames(const Session& session, EventKind kind,
 
 std::optional<EventFilter> filterForName(const Session& session, EventKind kind, const std::string& name) {
   EventFilter filter{TimeSpan::all(), kind};
-  TimeByName all;
-  session.visitTotals(session.allTracks(), [&](const NameTotal& total) {
-    if (total.kind == kind) all.add(total.name, {0, total.count});
-  });
-  NameReader textOf(session);
-  all.visit([&](StringId id, const TimeByName::Sum&) {
-    if (textOf(id) == name) filter.names.push_back(id);
-  });
+  filter.names = namesOn(
+      session, session.allTracks(), [&](const NameTotal& total) { return total.kind == kind; },
+      [&](std::string_view text) { return text == name; });
   return filter.names.empty() ? std::nullopt : std::optional(filter);
 }
 

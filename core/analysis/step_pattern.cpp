@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "core/analysis/name_ranking.h"
 #include "core/analysis/step_marks.h"
 #include "core/model/memory_operations.h"
 #include "core/model/names.h"
@@ -117,13 +118,11 @@ using Breaks = std::vector<std::size_t>;
 Breaks breaksAtWaits(const Session& session, ProcessId process, std::span<const Time> issued) {
   const std::span<const TrackId> threads = session.tracksOf(process, TrackKind::Api);
   EventFilter waits{.span = {issued.front(), issued.back()}};
-  session.visitTotals(threads, [&](const NameTotal& total) {
-    if (callKindOf(session.name(total.name)) == CallKind::Sync) waits.names.push_back(total.name);
-  });
+  waits.names = namesOn(
+      session, threads, [](const NameTotal&) { return true; },
+      [](std::string_view name) { return callKindOf(name) == CallKind::Sync; });
   Breaks breaks;
   if (waits.names.empty()) return breaks;
-  std::ranges::sort(waits.names);
-  waits.names.erase(std::ranges::unique(waits.names).begin(), waits.names.end());
   session.visitEvents(threads, waits, [&](TrackId, const Event& wait) {
     const auto next = static_cast<std::size_t>(std::ranges::upper_bound(issued, wait.start) - issued.begin());
     if (next < issued.size() && (breaks.empty() || next > breaks.back())) breaks.push_back(next);

@@ -7,6 +7,7 @@
 
 #include "core/analysis/event_cursor.h"
 #include "core/analysis/id_table.h"
+#include "core/analysis/name_ranking.h"
 #include "core/model/names.h"
 #include "core/model/text.h"
 
@@ -52,12 +53,9 @@ bool sameSizes(const std::optional<Dim3>& measured, const std::optional<Dim3>& l
 
 EventFilter kernelsCalled(const Session& session, std::span<const TrackId> tracks,
                           const std::function<bool(const std::string&)>& wanted) {
-  std::set<StringId> names;
-  session.visitTotals(tracks, [&](const NameTotal& total) {
-    if (total.kind == EventKind::Kernel) names.insert(total.name);
-  });
-  std::erase_if(names, [&](StringId name) { return !wanted(session.name(name)); });
-  return {.kind = EventKind::Kernel, .names = {names.begin(), names.end()}};
+  const auto isKernel = [](const NameTotal& total) { return total.kind == EventKind::Kernel; };
+  const auto isWanted = [&](std::string_view name) { return wanted(std::string(name)); };
+  return {.kind = EventKind::Kernel, .names = namesOn(session, tracks, isKernel, isWanted)};
 }
 
 /// Visits nothing for a filter without names, and lets `progress` cancel.

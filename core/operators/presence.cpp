@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/analysis/name_ranking.h"
 #include "core/operators/cost.h"
 
 namespace gpuline {
@@ -44,20 +45,18 @@ bool hasOperators(const Session& session) {
 }
 
 bool hasTypedMatrixWork(const Session& session) {
-  std::set<StringId> names;
-  session.visitTotals(session.tracksOf(TrackKind::Ranges), [&](const NameTotal& total) {
-    if (total.kind == EventKind::Operator) names.insert(total.name);
-  });
-  std::erase_if(names, [&](StringId name) {
-    const auto cost = costOf(session.name(name), {}, {});
-    return !cost || !isMatrixWork(cost->category);
-  });
+  const auto isOperator = [](const NameTotal& total) { return total.kind == EventKind::Operator; };
+  const auto namesMatrixWork = [](std::string_view name) {
+    const auto cost = costOf(name, {}, {});
+    return cost && isMatrixWork(cost->category);
+  };
+  const std::vector<StringId> names =
+      namesOn(session, session.tracksOf(TrackKind::Ranges), isOperator, namesMatrixWork);
   const auto isTyped = [&](const Event& call) {
     const std::vector<Tensor> inputs = inputTensorsOf(session.detail(call.detail));
     return !inputs.empty() && inputs[0].type != ElementType::Unknown;
   };
-  return !names.empty() &&
-         startsWithAny(session, TrackKind::Ranges, {.names = {names.begin(), names.end()}}, isTyped);
+  return !names.empty() && startsWithAny(session, TrackKind::Ranges, {.names = names}, isTyped);
 }
 
 }  // namespace gpuline

@@ -13,18 +13,6 @@ namespace {
 
 using CallRole = CollectiveCall::Role;
 
-std::vector<StringId> collectiveCallNames(const Session& session, std::span<const TrackId> tracks) {
-  TimeByName all;
-  session.visitTotals(tracks,
-                      [&](const NameTotal& total) { all.add(total.name, {total.total, total.count}); });
-  std::vector<StringId> names;
-  NameReader textOf(session);
-  all.visit([&](StringId name, const TimeByName::Sum&) {
-    if (collectiveRoleOf(textOf(name)) != CallRole::None) names.push_back(name);
-  });
-  return names;
-}
-
 /// The calls of one of NCCL's groups, as the one collective that their kernel is.
 class EnqueuedCalls {
  public:
@@ -181,7 +169,9 @@ std::unordered_map<std::uint64_t, CollectiveCall> describeLaunches(const Session
                                                                    const DeviceOfLaunch& kernels) {
   if (kernels.empty()) return {};
   const std::span<const TrackId> tracks = session.tracksOf(process, TrackKind::Ranges);
-  std::vector<StringId> names = collectiveCallNames(session, tracks);
+  std::vector<StringId> names = namesOn(
+      session, tracks, [](const NameTotal&) { return true; },
+      [](std::string_view name) { return collectiveRoleOf(name) != CallRole::None; });
   if (names.empty()) return {};
   return LaunchDescriber(session, process, kernels).read(tracks, std::move(names));
 }

@@ -70,17 +70,12 @@ class CollectiveReader {
   };
 
   std::set<StringId> namedAsCollectives(TrackId track, bool onGpu) const {
-    TimeByName names;
-    session_.visitTotals({&track, 1}, [&](const NameTotal& total) {
-      if (total.flags == 0 && (onGpu ? total.kind == EventKind::Kernel : total.kind != EventKind::Mark))
-        names.add(total.name, {total.total, total.count});
-    });
-    std::set<StringId> chosen;
-    NameReader textOf(session_);
-    names.visit([&](StringId name, const TimeByName::Sum&) {
-      if ((onGpu ? isCommunicationKernel : isHostCollective)(textOf(name))) chosen.insert(name);
-    });
-    return chosen;
+    const auto counts = [&](const NameTotal& total) {
+      return total.flags == 0 && (onGpu ? total.kind == EventKind::Kernel : total.kind != EventKind::Mark);
+    };
+    const std::vector<StringId> names =
+        namesOn(session_, {&track, 1}, counts, onGpu ? isCommunicationKernel : isHostCollective);
+    return {names.begin(), names.end()};
   }
 
   /// The names of kernels whose arguments are a collective's. Programs repeat, so the first kernels tell.
