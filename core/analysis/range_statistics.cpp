@@ -15,8 +15,7 @@ std::vector<NamedDurations> durationsByName(const Session& session, EventKind ki
     auto known = groupOfId.find(event.name);
     if (known == groupOfId.end()) {
       const auto [text, added] = groupOfText.emplace(session.name(event.name), groups.size());
-      const bool sized = event.kind == EventKind::Copy || event.kind == EventKind::Memset ||
-                         event.kind == EventKind::Migration;
+      const bool sized = movesBytes(event.kind);
       if (added) groups.push_back({text->first, {}, sized ? std::optional<std::int64_t>(0) : std::nullopt});
       known = groupOfId.emplace(event.name, text->second).first;
     }

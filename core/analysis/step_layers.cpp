@@ -4,7 +4,6 @@
 
 #include "core/analysis/step_marks.h"
 #include "core/model/kernel_category.h"
-#include "core/model/memory_operations.h"
 
 namespace gpuline {
 namespace {
@@ -19,10 +18,7 @@ bool isOneLayer(const Session& session, TimeSpan round, std::span<const SampledW
   int kernels = 0;
   for (const SampledWork& work : sample) {
     if (!round.touches({work.issued, work.issued})) continue;
-    if (work.kind == EventKind::Copy) {
-      const auto direction = memoryCopyOf(session.detail(work.detail)).direction;
-      if (direction && direction->betweenHostAndGpu()) return false;
-    }
+    if (copiesWithHost(session, work)) return false;
     if (work.kind != EventKind::Kernel) continue;
     if (++kernels > kMostKernelsInALayer) return false;
     ++counts[kernelCategoryOf(session.name(work.name))];

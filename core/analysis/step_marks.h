@@ -20,6 +20,8 @@ struct SampledWork {
   bool launched = false;  ///< The trace has its launch.
 };
 SampledWork sampleOf(const Work& work);
+/// Whether it is a copy from the host to a GPU, or back.
+bool copiesWithHost(const Session& session, const SampledWork& work);
 
 /// More than this many repeats are no steps that anyone would look through.
 inline constexpr std::size_t kMostSteps = 1'000'000;

@@ -5,7 +5,6 @@
 
 #include "core/analysis/name_ranking.h"
 #include "core/analysis/step_marks.h"
-#include "core/model/memory_operations.h"
 #include "core/model/names.h"
 #include "core/model/quantile.h"
 #include "core/model/text.h"
@@ -172,11 +171,8 @@ std::optional<Pattern> patternBetween(Tokens tokens, const Breaks& breaks, Strin
 /// step. Rounds that each wait, or exchange data with the host, are steps themselves.
 Pattern outerPattern(const Session& session, ProcessId process, std::span<const SampledWork> sample,
                      Tokens tokens, std::span<const Time> issued, const Pattern& inner) {
-  const auto copies = static_cast<std::size_t>(std::ranges::count_if(sample, [&](const SampledWork& work) {
-    if (work.kind != EventKind::Copy) return false;
-    const auto direction = memoryCopyOf(session.detail(work.detail)).direction;
-    return direction && direction->betweenHostAndGpu();
-  }));
+  const auto copies = static_cast<std::size_t>(
+      std::ranges::count_if(sample, [&](const SampledWork& work) { return copiesWithHost(session, work); }));
   const Breaks waits = breaksAtWaits(session, process, issued);
   if (std::max(copies, waits.size()) * 4 >= inner.repeats * 3) return inner;
   std::optional<Pattern> outer = patternBetween(tokens, waits, inner.anchor);

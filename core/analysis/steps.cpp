@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/analysis/step_marks.h"
+#include "core/model/memory_operations.h"
 #include "core/model/quantile.h"
 #include "core/platform/cores.h"
 
@@ -31,6 +32,12 @@ SampledWork sampleOf(const Work& work) {
   return {work.issued(),     work.event.start, work.event.duration,
           work.track,        work.event.name,  fromGraph ? work.launch->name : 0,
           work.event.detail, work.event.kind,  work.launch.has_value()};
+}
+
+bool copiesWithHost(const Session& session, const SampledWork& work) {
+  if (work.kind != EventKind::Copy) return false;
+  const auto direction = memoryCopyOf(session.detail(work.detail)).direction;
+  return direction && direction->betweenHostAndGpu();
 }
 
 std::size_t stepIssuing(std::span<const Step> steps, Time time) {

@@ -31,15 +31,12 @@ class LaunchFinder {
   const Launch* launchOf(ProcessId process, const Event& work) {
     if (work.correlation == 0) return nullptr;
     for (const Event* call = nullptr;
-         (call = calls_.peek()) != nullptr && call->start <= saturatingAdd(work.start, kClockSkew);
+         (call = calls_.peek()) != nullptr && call->start <= saturatingAdd(work.start, kLongestClockLag);
          calls_.pop()) {
       take(calls_.track(), *call);
     }
     return launches_.find(process, work.correlation);
   }
-
-  /// Some profilers' GPU clocks run so far behind that work seems to start before its launch.
-  static constexpr Time kClockSkew = 5'000'000;
 
  private:
   void take(TrackId track, const Event& call) {
@@ -89,7 +86,7 @@ void visitWork(const Session& session, std::span<const TrackId> streams, TimeSpa
                const std::function<void(TrackId, const Event&)>& lost) {
   const Time firstLaunch = firstLaunchFor(session, streams, span);
   LaunchFinder finder(session, apiTracksBehind(session, streams),
-                      {firstLaunch, std::min(kTimeLimit, saturatingAdd(span.end, LaunchFinder::kClockSkew))});
+                      {firstLaunch, std::min(kTimeLimit, saturatingAdd(span.end, kLongestClockLag))});
   IdTable<bool> byName, byDetail;
   const TimeSpan whole = span.intersection(session.span());
   std::uint32_t seen = 0;

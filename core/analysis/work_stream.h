@@ -9,6 +9,9 @@
 
 namespace gpuline {
 
+/// Some profilers' GPU clocks run so far behind that work seems to start before its launch.
+inline constexpr Time kLongestClockLag = 5'000'000;
+
 /// The API call that queued a piece of GPU work.
 struct Launch {
   Time start = 0;

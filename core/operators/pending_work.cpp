@@ -1,13 +1,13 @@
 #include "core/operators/pending_work.h"
 
+#include "core/analysis/work_stream.h"
+
 namespace gpuline {
 namespace {
 
 /// Far more than a driver queues, or than a graph has nodes.
 constexpr std::size_t kMostUnclaimed = 1 << 16;
 constexpr std::size_t kMostPendingEntries = 1 << 19;
-/// Some profilers' GPU clocks run so far behind that work seems to start before its launch.
-constexpr Time kEarliestWork = 5'000'000;
 
 }  // namespace
 
@@ -45,8 +45,8 @@ std::span<const TrackEvent> PendingWork::claim(const Event& call) {
   if (call.correlation == 0) return claimed_;
   while (true) {
     const bool crowded = unclaimed_ >= kMostUnclaimed / 2 || entries_.size() >= kMostPendingEntries;
-    if (!entries_.empty() && (entries_.front().claimed ||
-                              (crowded && entries_.front().work.event.start < call.start - kEarliestWork))) {
+    if (!entries_.empty() && (entries_.front().claimed || (crowded && entries_.front().work.event.start <
+                                                                          call.start - kLongestClockLag))) {
       dropFirst();
     } else if (unclaimed_ >= kMostUnclaimed || entries_.size() >= kMostPendingEntries || !readOne()) {
       break;
