@@ -1,12 +1,8 @@
 #include "core/counters/counter_values.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "core/model/run_facts.h"
-#include "core/model/text.h"
 
 namespace gpuline {
 
@@ -59,24 +55,6 @@ Counters shownCounters(const RunInfo& run, const Counters& stored) {
     }
   }
   return shown.empty() ? stored : shown;
-}
-
-std::string formatCounter(const Counter& counter) {
-  const double value = counter.value;
-  switch (counter.unit) {
-    case MetricUnit::Percent:
-      return fmt::format("{:.1f}%", value);
-    case MetricUnit::Level:
-      return fmt::format("{:.2g} of 10", value);
-    case MetricUnit::BytesPerSecond:
-      return value >= 1e9 ? fmt::format("{:.1f} GB/s", value / 1e9) : fmt::format("{:.1f} MB/s", value / 1e6);
-    case MetricUnit::Ratio:
-    case MetricUnit::Count:
-      break;
-  }
-  const bool whole =
-      std::abs(value) >= 1000 || (counter.unit == MetricUnit::Count && value == std::floor(value));
-  return whole && std::abs(value) < 1e18 ? formatCount(std::llround(value)) : fmt::format("{:.3g}", value);
 }
 
 }  // namespace gpuline

@@ -24,7 +24,4 @@ std::optional<double> counterValue(const Counters& stored, std::string_view name
 /// For people: those that were asked for, under the names that were used; for an imported run, all.
 Counters shownCounters(const RunInfo& run, const Counters& stored);
 
-/// "86.2%", "1.20 GB/s", "4,096", "5.1 of 10"
-std::string formatCounter(const Counter& counter);
-
 }  // namespace gpuline

@@ -27,7 +27,7 @@ void addPercent(GuideTopic& topic, std::string_view key, std::string_view label,
 void addNumber(GuideTopic& topic, const char* key, const char* label, const MaybeReading& number) {
   if (number)
     topic.figures.push_back(
-        {key, label, number->value, formatCounter({{}, number->value, MetricUnit::Ratio}), number->source});
+        {key, label, number->value, formatMetric({{}, number->value, MetricUnit::Ratio}), number->source});
 }
 
 /// Takes the evidence of the verdicts whose codes start so, or else `otherwise` if the topic has figures.
@@ -245,7 +245,7 @@ GuideTopic rooflineTopic(const Readings& readings, const KernelGuide& guide) {
     topic.figures.push_back({key + "_flops_per_second", point.precision + " speed", point.flopsPerSecond,
                              formatRate(point.flopsPerSecond, "FLOP/s"), "operations / duration"});
     topic.figures.push_back({key + "_flops_per_byte", point.precision + " operations per byte",
-                             point.intensity, formatCounter({{}, point.intensity, MetricUnit::Ratio}),
+                             point.intensity, formatMetric({{}, point.intensity, MetricUnit::Ratio}),
                              "operations / bytes of device memory"});
     if (main == nullptr || point.flopsPerSecond > main->flopsPerSecond) main = &point;
   }
@@ -259,7 +259,7 @@ GuideTopic rooflineTopic(const Readings& readings, const KernelGuide& guide) {
   }
   topic.answer = fmt::format("The kernel does {} in {}, with {} operations for each byte of device memory.",
                              formatRate(main->flopsPerSecond, "FLOP/s"), main->precision,
-                             formatCounter({{}, main->intensity, MetricUnit::Ratio}));
+                             formatMetric({{}, main->intensity, MetricUnit::Ratio}));
   const RooflineCeiling* roof = guide.roofline.ceilingOf(*main);
   topic.answer += roof == nullptr ? " The GPU's own limit is not among these counters."
                                   : fmt::format(" That is {:.0f}% of what {} allows.",

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/counters/counter_values.h"
+#include "core/model/metric_names.h"
 #include "core/model/text.h"
 #include "core/model/words.h"
 
@@ -206,12 +206,19 @@ std::string formatMetric(const Counter& counter) {
   if (counter.unit == MetricUnit::BytesPerSecond) return formatRate(counter.value);
   if (name == "achieved_occupancy") return fmt::format("{:.1f}%", 100 * counter.value);
   if (name == "sm__maximum_warps_per_active_cycle_pct") return fmt::format("{:.1f}%", counter.value);
-  if (counter.unit != MetricUnit::Count || !fitsWhole) return formatCounter(counter);
-  if (name.ends_with(".per_second")) return formatRate(counter.value, has("cycles_elapsed") ? "Hz" : "/s");
-  if (name.starts_with("gpu__time_")) return formatDuration(std::llround(counter.value));
-  if ((has("_bytes") && !has("_per_") && !has("peak")) || name.starts_with("launch__shared_mem"))
-    return formatBytes(std::llround(counter.value));
-  return formatCounter(counter);
+  if (counter.unit == MetricUnit::Percent) return fmt::format("{:.1f}%", counter.value);
+  if (counter.unit == MetricUnit::Level) return fmt::format("{:.2g} of 10", counter.value);
+  const bool isCount = counter.unit == MetricUnit::Count;
+  if (isCount && fitsWhole) {
+    if (name.ends_with(".per_second")) return formatRate(counter.value, has("cycles_elapsed") ? "Hz" : "/s");
+    if (name.starts_with("gpu__time_")) return formatDuration(std::llround(counter.value));
+    if ((has("_bytes") && !has("_per_") && !has("peak")) || name.starts_with("launch__shared_mem"))
+      return formatBytes(std::llround(counter.value));
+  }
+  const double size = std::abs(counter.value);
+  const bool whole = size >= 1000 || (isCount && size == std::floor(size));
+  return whole && size < 1e18 ? formatCount(std::llround(counter.value))
+                              : fmt::format("{:.3g}", counter.value);
 }
 
 }  // namespace gpuline
