@@ -34,15 +34,6 @@ std::vector<RooflineCeiling> ratedCeilings(const Device& device) {
           {"FP64", perUnit * units->second.second, bandwidth}};
 }
 
-}  // namespace
-
-const RooflineCeiling* Roofline::ceilingOf(const RooflinePoint& point) const {
-  for (const RooflineCeiling& ceiling : ceilings) {
-    if (ceiling.precision == point.precision) return &ceiling;
-  }
-  return nullptr;
-}
-
 std::vector<RooflineCeiling> ceilingsOf(const KernelCounters& kernel) {
   const bool measured = counterValue(kernel.stored, metric::kSmClock) || !kernel.gpu;
   std::vector<RooflineCeiling> ceilings =
@@ -51,6 +42,15 @@ std::vector<RooflineCeiling> ceilingsOf(const KernelCounters& kernel) {
     return !std::isnormal(ceiling.ridge()) || ceiling.flopsPerSecond <= 0 || ceiling.bytesPerSecond <= 0;
   });
   return ceilings;
+}
+
+}  // namespace
+
+const RooflineCeiling* Roofline::ceilingOf(const RooflinePoint& point) const {
+  for (const RooflineCeiling& ceiling : ceilings) {
+    if (ceiling.precision == point.precision) return &ceiling;
+  }
+  return nullptr;
 }
 
 Roofline rooflineOf(std::span<const KernelCounters> kernels) {

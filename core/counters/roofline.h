@@ -36,6 +36,5 @@ struct Roofline {
 
 /// Work on tensor cores is not counted.
 Roofline rooflineOf(std::span<const KernelCounters> kernels);
-std::vector<RooflineCeiling> ceilingsOf(const KernelCounters& kernel);
 
 }  // namespace gpuline

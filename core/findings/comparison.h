@@ -88,7 +88,7 @@ struct Comparison {
   double evidentChange = 0;
   bool comparable = true;  ///< False if no verdict at all is possible, and not only no `Faster`.
   std::string withheld;    ///< Why there is no verdict whatever the figures say; else empty.
-  std::string headline;    ///< "Slower by 5.2%: 10.0 ms to 10.5 ms a step."
+  std::string headline;    ///< "Slower by 5.2%: 10.0 ms to 10.5 ms per step."
   std::string test;        ///< How change was told from noise.
   std::vector<std::string> explanations;  ///< What accounts for the change, the largest part first.
   std::vector<std::string> cautions;      ///< What makes the comparison less sure.

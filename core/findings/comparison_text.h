@@ -5,7 +5,7 @@
 namespace gpuline {
 
 /// Fills in the headline and the explanations of a comparison that has its figures.
-/// `measure` follows a time: "a step", "of GPU activity".
+/// `measure` follows a time: "per step", "in kernels and copies".
 void putIntoWords(Comparison& comparison, std::string_view measure);
 
 /// "decode: 6.03 ms to 6.61 ms (+9.6 ± 0.4%), in 18 steps before and 12 after"

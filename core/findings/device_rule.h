@@ -22,7 +22,7 @@ struct IdleCase {
 };
 
 /// Follows one device through a run. To add one, declare its maker below and list it in device_judge.cpp, and
-/// its fix in remedies.h.
+/// its fix in remedies.cpp.
 class DeviceRule {
  public:
   virtual ~DeviceRule() = default;

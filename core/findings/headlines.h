@@ -10,7 +10,7 @@ std::vector<Headline> headlinesOf(const Session& session, const Analysis& analys
 /// What the trace cannot tell.
 std::vector<std::string> limitsOf(const Session& session, const Analysis& analysis);
 
-/// "12.0 ms of a step's 40.0 ms, and 480 ms in all"
+/// "12.0 ms of each 40.0 ms step, or 480 ms in total"
 std::string describeGain(const Finding& finding);
 /// A sentence on how far a replay can be trusted.
 std::string describeCheck(const ReplayCheck& check);

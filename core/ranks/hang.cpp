@@ -197,6 +197,14 @@ void judge(const DumpedWaits& found, Hang& hang) {
   }
 }
 
+std::string describeWait(const Wait& wait) {
+  const std::string lacking = !wait.awaited.empty()                ? rankList(wait.awaited) + " "
+                              : wait.cause == Wait::Cause::Unknown ? "an unknown peer "
+                                                                   : "";
+  return fmt::format("{} in {} #{} of group {}: {}{}", rankList(wait.waiting), wait.operation, wait.sequence,
+                     describeGroup(wait), lacking, describeCause(wait));
+}
+
 }  // namespace
 
 Hang findHang(const Session& session) {
@@ -278,14 +286,6 @@ std::string describeGroup(const Wait& wait) {
   return wait.description.empty() || wait.description == "undefined"
              ? wait.group
              : fmt::format("{} ({})", wait.group, wait.description);
-}
-
-std::string describeWait(const Wait& wait) {
-  const std::string lacking = !wait.awaited.empty()                ? rankList(wait.awaited) + " "
-                              : wait.cause == Wait::Cause::Unknown ? "an unknown peer "
-                                                                   : "";
-  return fmt::format("{} in {} #{} of group {}: {}{}", rankList(wait.waiting), wait.operation, wait.sequence,
-                     describeGroup(wait), lacking, describeCause(wait));
 }
 
 }  // namespace gpuline

@@ -56,6 +56,5 @@ std::string_view causeKey(Wait::Cause cause);
 std::string describeCause(const Wait& wait);
 /// "72 (EXPERT_MODEL_PARALLEL_GROUP)"
 std::string describeGroup(const Wait& wait);
-std::string describeWait(const Wait& wait);
 
 }  // namespace gpuline

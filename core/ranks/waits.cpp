@@ -54,7 +54,6 @@ class WaitReader {
     std::int64_t sequence = 0;
   };
   struct Dump {
-    ProcessId process = 0;
     CollectiveLog log;
     std::vector<TrackId> tracks;
     TimeSpan span;
@@ -82,7 +81,7 @@ class WaitReader {
       result_.anyDump = true;
       unnumbered += process.rank ? 0 : 1;
       if (!process.rank) continue;
-      Dump dump{id, std::move(*log)};
+      Dump dump{std::move(*log)};
       for (const TrackId track : session_.tracksOf(id, TrackKind::Other)) {
         if (session_.tracks()[track].name != kCollectiveLogTrack) continue;
         dump.tracks.push_back(track);

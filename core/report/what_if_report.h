@@ -9,7 +9,7 @@ namespace gpuline {
 report::Report whatIfReport(const Session& session, const Prediction& prediction, bool changed,
                             std::size_t rows);
 
-/// "A typical step would take 126 ms, not 175 ms: 28% less."
+/// "A typical step would take 126 ms instead of 175 ms, which is 28% less."
 std::string describePrediction(const Prediction& prediction);
 
 }  // namespace gpuline

@@ -43,7 +43,7 @@ void addThread(const Session& session, TrackId track, TimeSpan span, CallTree& t
   }
   if (thread.times.onStack == 0) return;
   profile.threads.push_back(thread);
-  (session.tracks()[track].kind == TrackKind::Stacks ? profile.sampled : profile.traced) = true;
+  if (session.tracks()[track].kind != TrackKind::Stacks) profile.traced = true;
   if (session.tracks()[track].name == recorded::kUnalignedStacksTrack) profile.unaligned = true;
 }
 

@@ -37,7 +37,6 @@ struct HostProfile {
   std::vector<HostThread> threads;
   HostTimes all;
   Time hostIdle = 0;  ///< All idle time that is the host's doing, with a known stack or without.
-  bool sampled = false;
   bool traced = false;
   bool unaligned = false;  ///< Some stacks are on a clock of their own.
 };

@@ -83,6 +83,28 @@ Section rooflineSection(const CounterTable& counters, const Roofline& roofline) 
   return {.blocks = {std::move(points), std::move(ceilings)}, .key = "roofline", .listed = false};
 }
 
+Table tableOfCounters(const CounterTable& counters, const std::vector<std::string>& names) {
+  Table table{.name = "kernels",
+              .columns = {{"name", "Kernel"}, {"verdict", "Verdict"}, {"launches", "Launches"}},
+              .inJson = false,
+              .whenEmpty = "No kernel in the selected range has counters."};
+  for (const std::string& name : names) table.columns.push_back({name, metricTitle(name)});
+  for (const KernelCounters& kernel : counters.kernels) {
+    std::string verdicts;
+    for (const KernelVerdict& verdict : kernel.verdicts)
+      verdicts += (verdicts.empty() ? "" : "; ") + verdict.title;
+    Row& row = table.rows.emplace_back(Row{
+        {Name{EventKind::Kernel, kernel.name}, verdicts.empty() ? "–" : verdicts, Count{kernel.launches}}});
+    for (const std::string& name : names) {
+      const auto found = std::ranges::find(kernel.shown, name, &Counter::name);
+      row.cells.push_back(found == kernel.shown.end() ? Value()
+                                                      : Value(Measure{found->value, formatMetric(*found)}));
+    }
+    if (kernel.example) row.link = Link::to(*kernel.example);
+  }
+  return table;
+}
+
 Report countersReport(const ScopeResults& results, const ReportOptions& options) {
   const Session& session = *results.session();
   const CounterTable& counters = *results.counters(options.progress);
@@ -93,7 +115,8 @@ Report countersReport(const ScopeResults& results, const ReportOptions& options)
   for (const RooflinePoint& point : roofline.points)
     kernels[point.kernel].blocks.emplace_back(Sentence{rooflineLine(roofline, point)});
 
-  Blocks blocks = {Section{.blocks = {counterTable(counters)}, .listed = false}, Record{{"kernels", List()}}};
+  Blocks blocks = {Section{.blocks = {tableOfCounters(counters, counters.columns)}, .listed = false},
+                   Record{{"kernels", List()}}};
   const std::size_t shown = options.rows == 0 ? kernels.size() : std::min(options.rows, kernels.size());
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     kernels[index].blocks.emplace_back(valueTable(session.run(), counters.kernels[index]));
@@ -117,28 +140,6 @@ Report countersReport(const ScopeResults& results, const ReportOptions& options)
   return {std::move(blocks), kernels.empty()};
 }
 
-Table tableOfCounters(const CounterTable& counters, const std::vector<std::string>& names) {
-  Table table{.name = "kernels",
-              .columns = {{"name", "Kernel"}, {"verdict", "Verdict"}, {"launches", "Launches"}},
-              .inJson = false,
-              .whenEmpty = "No kernel in the selected range has counters."};
-  for (const std::string& name : names) table.columns.push_back({name, metricTitle(name)});
-  for (const KernelCounters& kernel : counters.kernels) {
-    std::string verdicts;
-    for (const KernelVerdict& verdict : kernel.verdicts)
-      verdicts += (verdicts.empty() ? "" : "; ") + verdict.title;
-    Row& row = table.rows.emplace_back(Row{
-        {Name{EventKind::Kernel, kernel.name}, verdicts.empty() ? "–" : verdicts, Count{kernel.launches}}});
-    for (const std::string& name : names) {
-      const auto found = std::ranges::find(kernel.shown, name, &Counter::name);
-      row.cells.push_back(found == kernel.shown.end() ? Value()
-                                                      : Value(Measure{found->value, formatMetric(*found)}));
-    }
-    if (kernel.example) row.link = Link::to(*kernel.example);
-  }
-  return table;
-}
-
 }  // namespace
 
 List verdictRecords(const KernelCounters& kernel) {
@@ -148,8 +149,6 @@ List verdictRecords(const KernelCounters& kernel) {
         Record{{"code", verdict.code}, {"evidence", verdict.evidence}, {"advice", verdict.advice}});
   return verdicts;
 }
-
-Table counterTable(const CounterTable& counters) { return tableOfCounters(counters, counters.columns); }
 
 Table titledCounterTable(const CounterTable& counters, const std::vector<std::string>& names) {
   Table table = tableOfCounters(counters, names);

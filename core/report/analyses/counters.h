@@ -5,9 +5,7 @@
 
 namespace gpuline {
 
-/// A row for each kernel, which links to one of its launches, and a column for each counter.
-report::Table counterTable(const CounterTable& counters);
-/// For people: only these counters, under their titles.
+/// A row for each kernel, which links to one of its launches, and a column for each of these counters.
 report::Table titledCounterTable(const CounterTable& counters, const std::vector<std::string>& names);
 /// For scripts.
 report::List verdictRecords(const KernelCounters& kernel);
