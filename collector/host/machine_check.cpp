@@ -2,8 +2,6 @@
 
 #include <linux/capability.h>
 
-#include <cstdlib>
-
 #include "collector/host/diagnose/cupti_problems.h"
 #include "collector/host/diagnose/machine_problems.h"
 #include "collector/host/sample/sampling_limits.h"
@@ -15,14 +13,8 @@
 namespace gpuline::host {
 namespace {
 
-std::optional<std::uint64_t> numberAfter(const std::string& text, std::string_view key, int base) {
-  const std::size_t at = text.find(key);
-  if (at == std::string::npos) return std::nullopt;
-  return std::strtoull(text.c_str() + at + key.size(), nullptr, base);
-}
-
 void checkCounters(MachineCheck& machine) {
-  const auto adminOnly = numberAfter(readStart("/proc/driver/nvidia/params"), "RmProfilingAdminOnly:", 10);
+  const auto adminOnly = numberAfter(readStart("/proc/driver/nvidia/params"), "RmProfilingAdminOnly:");
   const bool admin =
       (numberAfter(readStart("/proc/self/status"), "CapEff:", 16).value_or(0) >> CAP_SYS_ADMIN & 1) != 0;
   if (!adminOnly) {

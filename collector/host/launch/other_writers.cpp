@@ -9,30 +9,6 @@
 #include "collector/host/system/proc.h"
 
 namespace gpuline::host {
-namespace {
-
-/// The entries of a folder in /proc whose names are numbers.
-std::vector<int> numberedEntries(const std::filesystem::path& folder) {
-  std::vector<int> numbers;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.find_first_not_of("0123456789") == std::string::npos) numbers.push_back(std::stoi(name));
-  }
-  return numbers;
-}
-
-/// With those of the children that it has waited for.
-std::optional<std::uint64_t> bytesWrittenBy(pid_t pid) {
-  constexpr std::string_view kField = "wchar:";
-  const std::string counts = readStart(procPath(pid, "io"));
-  const std::size_t at = counts.find(kField);
-  if (at == std::string::npos) return std::nullopt;
-  return std::strtoull(counts.c_str() + at + kField.size(), nullptr, 10);
-}
-
-}  // namespace
 
 OtherWriters::OtherWriters(int fd)
     : link_(procPath(getpid(), "fd/" + std::to_string(fd))),
@@ -82,7 +58,8 @@ std::optional<std::uint64_t> OtherWriters::writeCount() {
     // Children first: one that is waited for meanwhile is then counted with its parent.
     std::reverse(family.begin(), family.end());
     for (const pid_t pid : family) {
-      const std::optional<std::uint64_t> bytes = bytesWrittenBy(pid);
+      // With those of the children that it has waited for.
+      const std::optional<std::uint64_t> bytes = numberAfter(readStart(procPath(pid, "io")), "wchar:");
       const std::optional<ProcessStatus> status = bytes ? std::nullopt : statusOf(pid);
       if (status && !status->zombie) return std::nullopt;
       count += bytes.value_or(status ? pid : 0);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -20,18 +21,6 @@ namespace {
 constexpr std::uint64_t kForkedWithoutExec = 0x40;  // The kernel's PF_FORKNOEXEC.
 
 std::uint64_t toNumber(const std::string& word) { return std::strtoull(word.c_str(), nullptr, 0); }
-
-std::vector<pid_t> numberedEntries(const std::filesystem::path& folder) {
-  std::vector<pid_t> numbers;
-  DIR* listing = opendir(folder.c_str());
-  if (listing == nullptr) return numbers;
-  while (const dirent* entry = readdir(listing)) {
-    if (const auto number = static_cast<pid_t>(toNumber(entry->d_name)); number > 0)
-      numbers.push_back(number);
-  }
-  closedir(listing);
-  return numbers;
-}
 
 /// For a kernel that does not list children: far slower, since it reads every process of the machine.
 std::map<pid_t, std::vector<pid_t>> childrenOfAll() {
@@ -61,6 +50,24 @@ std::string readStart(const std::filesystem::path& path, std::size_t limit) {
     content.append(piece.data(), static_cast<std::size_t>(length));
   }
   return content;
+}
+
+std::optional<std::uint64_t> numberAfter(const std::string& text, std::string_view key, int base) {
+  const std::size_t at = text.find(key);
+  if (at == std::string::npos) return std::nullopt;
+  return std::strtoull(text.c_str() + at + key.size(), nullptr, base);
+}
+
+std::vector<int> numberedEntries(const std::filesystem::path& folder) {
+  std::vector<int> numbers;
+  DIR* listing = opendir(folder.c_str());
+  if (listing == nullptr) return numbers;
+  while (const dirent* entry = readdir(listing)) {
+    if (std::isdigit(static_cast<unsigned char>(entry->d_name[0])) != 0)
+      numbers.push_back(static_cast<int>(toNumber(entry->d_name)));
+  }
+  closedir(listing);
+  return numbers;
 }
 
 wire::UniqueFd openRegularFile(const std::filesystem::path& path) {

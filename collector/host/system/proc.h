@@ -15,6 +15,10 @@ namespace gpuline::host {
 
 /// The start of a file; empty if it cannot be read.
 std::string readStart(const std::filesystem::path& path, std::size_t limit = std::size_t{4} << 20);
+/// The number that follows the first `key` in such a file.
+std::optional<std::uint64_t> numberAfter(const std::string& text, std::string_view key, int base = 10);
+/// The processes, threads or descriptors that a folder lists.
+std::vector<int> numberedEntries(const std::filesystem::path& folder);
 /// For reading. None if it is anything else, which is then not opened.
 wire::UniqueFd openRegularFile(const std::filesystem::path& path);
 std::filesystem::path procPath(pid_t pid, std::string_view entry);

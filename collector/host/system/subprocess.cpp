@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collector/host/system/proc.h"
 #include "collector/host/system/terminal_session.h"
 #include "core/model/error.h"
 
@@ -48,19 +49,10 @@ bool writeAll(int fd, std::string_view bytes, std::string_view* unwritten) {
   return true;
 }
 
-std::vector<int> openDescriptors() {
-  std::vector<int> open;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    open.push_back(std::stoi(entry.path().filename()));
-  }
+std::vector<int> openDescriptors(const std::vector<int>& except) {
+  std::vector<int> open = numberedEntries("/proc/self/fd");
+  std::erase_if(open, [&](int fd) { return std::ranges::find(except, fd) != except.end(); });
   return open;
-}
-
-void closeAllBut(const std::vector<int>& kept) {
-  for (const int fd : openDescriptors()) {
-    if (std::find(kept.begin(), kept.end(), fd) == kept.end()) close(fd);
-  }
 }
 
 StartedProcess spawn(const SpawnRequest& request) {
@@ -81,8 +73,7 @@ StartedProcess spawn(const SpawnRequest& request) {
 
 pid_t forkHelper(const char* name, const std::vector<int>& kept, const std::function<void()>& work) {
   // Listed here, since another thread may hold the allocator's lock at the fork.
-  std::vector<int> others = openDescriptors();
-  std::erase_if(others, [&](int fd) { return std::ranges::find(kept, fd) != kept.end(); });
+  const std::vector<int> others = openDescriptors(kept);
   const pid_t pid = fork();
   if (pid < 0) throwSystemError("start a helper process");
   if (pid > 0) return pid;

@@ -30,8 +30,7 @@ FdPair makePacketPair();
 /// Writes all of it, waiting as needed. False on an error, and then `unwritten` is the rest.
 bool writeAll(int fd, std::string_view bytes, std::string_view* unwritten = nullptr);
 
-std::vector<int> openDescriptors();
-void closeAllBut(const std::vector<int>& kept);
+std::vector<int> openDescriptors(const std::vector<int>& except = {});
 
 inline sigset_t setOf(int signal) {
   sigset_t set;

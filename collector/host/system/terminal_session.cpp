@@ -22,7 +22,7 @@ bool becomeForegroundJob(int terminal) {
 
   prctl(PR_SET_NAME, "session-leader");
   const ExitMonitor watch(job);
-  closeAllBut({terminal, watch.fd()});
+  for (const int fd : openDescriptors({terminal, watch.fd()})) close(fd);
   for (pollfd ended{watch.fd(), POLLIN, 0}; !watch.ended();) poll(&ended, 1, watch.fd() < 0 ? 50 : -1);
   tcsetpgrp(terminal, getpgrp());
   _exit(0);
