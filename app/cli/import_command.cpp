@@ -14,8 +14,8 @@ namespace {
 void writeSessionFile(const Session& session, const PendingOutput& output) {
   TerminalProgress terminal("Writing");
   const Progress progress = terminal.callback();
-  const auto writer =
-      SessionWriter::create(output.draft(), {.replace = true, .label = quotedPath(output.target())});
+  const auto writer = SessionWriter::create(
+      output.draft(), {.replace = true, .draft = true, .label = quotedPath(output.target())});
   copySession(session, TimeSpan::all(), *writer, progress);
   writer->finish([&] { progress(1); });
 }

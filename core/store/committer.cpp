@@ -19,9 +19,8 @@ HeldFile publishEmptySession(const fs::path& path, const WriterOptions& options)
     draft.execute(fmt::format("INSERT INTO reserve VALUES (0, zeroblob({}))", kReserveSize));
     // From its first moment, other recorders can see that the file is taken. None looks at a draft.
     Transaction status;
-    putRow(status, options.label.empty()
-                       ? FileStatus{.writer = ownProcessIdentity(), .committedAt = unixNow()}
-                       : FileStatus());
+    putRow(status, options.draft ? FileStatus()
+                                 : FileStatus{.writer = ownProcessIdentity(), .committedAt = unixNow()});
     applyTransaction(draft, status.bytes());
   }
   HeldFile file(output.draft());

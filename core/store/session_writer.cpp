@@ -32,7 +32,7 @@ class Writer final : public SessionWriter {
       : file_(std::move(file)),
         keepLast_(options.keepLast),
         mostBuffered_(mostBuffered),
-        isDraft_(!options.label.empty()),
+        isDraft_(options.draft),
         blocks_(*file_.part(), transaction_) {
     if (!isDraft_) catalog_.status.writer = ownProcessIdentity();
     write();
@@ -351,7 +351,7 @@ class Writer final : public SessionWriter {
   Committer file_;
   std::optional<Time> keepLast_;
   std::size_t mostBuffered_ = kMostBufferedEvents;
-  /// Nobody reads a draft meanwhile, so it names no writer and no time, of which a stray byte could stay.
+  /// A draft never names a writer or a time, since a stray byte of either could stay in the finished file.
   bool isDraft_ = false;
   Transaction transaction_;
   Transaction erasures_;  ///< What `transaction_` has of the deletion of old blocks.

@@ -19,7 +19,10 @@ struct WriterOptions {
   /// Told, as a sentence, when the file is removed, replaced or overwritten. What can be is rescued to a new
   /// `path`.
   std::function<void(const std::string& message)> onMishap;
-  /// How messages name the file, where its path is only a draft's.
+  /// Nobody reads the file until it is finished, so it names no writer and no time, and the same events give
+  /// the same bytes.
+  bool draft = false;
+  /// How messages name the file, if not by its path.
   std::string label;
   /// Makes a flight recorder: commits delete the blocks that ended more than this long before the newest
   /// event, and output that much older than the newest. A finished file or copy holds no such event at all.

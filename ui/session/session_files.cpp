@@ -47,8 +47,8 @@ void writeCopy(SessionPage& page, const QString& path, SessionPtr (*filtered)(co
                     target = pathOf(path)](const Progress& progress) {
     PendingOutput output(target, true);
     {
-      const auto writer =
-          SessionWriter::create(output.draft(), {.replace = true, .label = quotedPath(target)});
+      const auto writer = SessionWriter::create(
+          output.draft(), {.replace = true, .draft = true, .label = quotedPath(target)});
       copySession(*filtered(session), TimeSpan::all(), *writer, progress);
       writer->finish([&] { progress(1); });
     }

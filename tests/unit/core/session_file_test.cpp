@@ -57,7 +57,7 @@ TEST(SessionFile, IsNotCalledInterruptedWhileItIsBeingWritten) {
 TEST(SessionFile, TheSameEventsGiveTheSameBytes) {
   const TempDir folder;
   for (const char* name : {"first", "second"}) {
-    const auto writer = SessionWriter::create(folder / name, {.label = "a draft"});
+    const auto writer = SessionWriter::create(folder / name, {.draft = true});
     recordCommits(*writer, 3);
     writer->finish();
   }
