@@ -5,13 +5,13 @@
 #include <array>
 
 #include "collector/host/system/subprocess.h"
+#include "collector/host/viewer_words.h"
 #include "collector/wire/datagram.h"
 #include "core/model/error.h"
 
 namespace gpuline::host {
 namespace {
 
-constexpr std::size_t kLongestViewerQueue = 64 << 20;
 constexpr int kLastPatienceMilliseconds = 3000;
 
 }  // namespace
@@ -71,32 +71,22 @@ bool ViewerLink::sendQueued() {
 }
 
 std::vector<FeedFrame> ViewerLink::exchange() {
-  std::vector<FeedFrame> frames;
   if (attachSocket_) socket_ = attachSocket_->accept();
   if (attachSocket_ && socket_) {
     attachSocket_.reset();
     awaited_ = true;  // Whichever way this one goes, another may come.
   }
-  if (!socket_) return frames;
+  if (!socket_) return {};
   sendQueued();
   // A viewer that has gone is noticed here, after its last words have been read.
   std::array<char, 16 << 10> bytes;
   const ssize_t length = recv(socket_.get(), bytes.data(), bytes.size(), 0);
   if (length == 0 || (length < 0 && errno != EAGAIN)) disconnect();
-  if (length <= 0) return frames;
-  try {
-    decoder_.append({bytes.data(), static_cast<std::size_t>(length)});
-    while (std::optional<FeedFrame> frame = decoder_.next()) {
-      if (frame->message == FeedMessage::Detach) {
-        awaited_ = true;
-      } else {
-        frames.push_back(std::move(*frame));
-      }
-    }
-  } catch (const Error&) {
-    disconnect();
-  }
-  return frames;
+  if (length <= 0) return {};
+  ViewerWords words = decodeViewerWords(decoder_, {bytes.data(), static_cast<std::size_t>(length)});
+  awaited_ = awaited_ || words.detaches;
+  if (words.garbled) disconnect();
+  return std::move(words.frames);
 }
 
 void ViewerLink::finish(int status) {

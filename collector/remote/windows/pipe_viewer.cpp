@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "collector/host/viewer_words.h"
 #include "collector/remote/windows/pipes.h"
 #include "core/io/invocation_store.h"
 #include "core/model/error.h"
@@ -110,8 +111,7 @@ class PipeViewer final : public Viewer {
   }
 
   void send(FeedMessage message, std::string_view payload) override {
-    constexpr std::size_t kLongestQueue = 64 << 20;
-    if (writer_ && writer_->waitingBytes() > kLongestQueue) {
+    if (writer_ && writer_->waitingBytes() > host::kLongestViewerQueue) {
       awaited_ = true;
       disconnect();
     }
@@ -124,23 +124,13 @@ class PipeViewer final : public Viewer {
       follow(pipe);
       awaited_ = true;  // Whichever way this one goes, another may come.
     }
-    std::vector<FeedFrame> frames;
-    if (!reader_) return frames;
+    if (!reader_) return {};
     const std::optional<std::string> bytes = reader_->take();
     if (!bytes) disconnect();
-    try {
-      decoder_.append(bytes.value_or(""));
-      while (std::optional<FeedFrame> frame = decoder_.next()) {
-        if (frame->message == FeedMessage::Detach) {
-          awaited_ = true;
-        } else {
-          frames.push_back(std::move(*frame));
-        }
-      }
-    } catch (const Error&) {
-      disconnect();
-    }
-    return frames;
+    host::ViewerWords words = host::decodeViewerWords(decoder_, bytes.value_or(""));
+    awaited_ = awaited_ || words.detaches;
+    if (words.garbled) disconnect();
+    return std::move(words.frames);
   }
 
   void finish(int status) override {
