@@ -44,11 +44,7 @@ struct DoctorOptions {
 /// In the working directory, or among temporary files where that cannot be written, as in many containers.
 std::filesystem::path freeReportName() {
   const std::filesystem::path folder = access(".", W_OK) == 0 ? "" : std::filesystem::temp_directory_path();
-  for (int number = 1;; ++number) {
-    std::filesystem::path name =
-        folder / ("gpuline-self-test" + (number == 1 ? "" : "-" + std::to_string(number)) + ".json");
-    if (!exists(symlink_status(name))) return name;
-  }
+  return firstFreeName(folder / "gpuline-self-test.json");
 }
 
 int selfTest(const DoctorOptions& options) {

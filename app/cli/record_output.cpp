@@ -61,17 +61,13 @@ void removeSurplusRanks(const fs::path& folder, std::uint32_t worldSize) {
 
 std::unique_ptr<SessionWriter> createUnderFreeName(RecordSpec& spec, WriterOptions writing) {
   writing.replace = false;
-  const std::string stem = sessionStem(spec.command);
-  const auto taken = [&] {
-    std::error_code ignored;
-    return fs::exists(fs::symlink_status(spec.output, ignored));
-  };
-  for (int number = 1;; ++number) {
-    spec.output = stem + (number == 1 ? "" : "-" + std::to_string(number)) + ".gpuline";
+  const fs::path first = sessionStem(spec.command) + ".gpuline";
+  while (true) {
+    spec.output = firstFreeName(first);
     try {
-      if (!taken()) return SessionWriter::create(spec.output, writing);
+      return SessionWriter::create(spec.output, writing);
     } catch (const Error&) {
-      if (!taken()) throw;
+      if (!nameIsTaken(spec.output)) throw;  // Otherwise another recorder was quicker.
     }
   }
 }
@@ -83,7 +79,7 @@ fs::path freeCopyName(const fs::path& file) {
     fs::path copy = rankAmongOthers()
                         ? file.parent_path() / saved / file.filename()
                         : file.parent_path() / (file.stem().native() + "-" + saved + ".gpuline");
-    if (std::error_code ignored; fs::exists(fs::symlink_status(copy, ignored))) continue;
+    if (nameIsTaken(copy)) continue;
     makeFolder(copy.parent_path());
     return copy;
   }

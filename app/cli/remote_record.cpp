@@ -10,7 +10,7 @@
 #include "app/cli/terminal.h"
 #include "collector/host/system/exit_status.h"
 #include "collector/remote/client.h"
-#include "collector/remote/fetched_files.h"
+#include "core/io/files.h"
 #include "core/load/load.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
@@ -91,7 +91,7 @@ int recordOnHost(RecordSpec spec) {
       refuseLiveSession(job.output);
     }
     viewer.allowAttaching(
-        absolutePath(job.output.empty() ? remote::firstFreeName(job.stem + ".gpuline") : job.output));
+        absolutePath(job.output.empty() ? firstFreeName(job.stem + ".gpuline") : job.output));
     const remote::RemoteResult result = remote::recordRemotely(job, *caller);
     status = result.status;
     if (!spec.quiet) reportFetched(result);

@@ -7,6 +7,7 @@
 
 #include "collector/remote/capture_client.h"
 #include "collector/remote/ssh_words.h"
+#include "core/io/files.h"
 #include "core/model/diagnosis.h"
 #include "core/model/text.h"
 #include "core/record/option_values.h"

@@ -8,6 +8,7 @@
 
 #include "collector/remote/local_system.h"
 #include "collector/remote/protocol.h"
+#include "core/io/files.h"
 #include "core/model/error.h"
 #include "core/model/text.h"
 #include "core/platform/platform.h"
@@ -15,24 +16,12 @@
 namespace gpuline::remote {
 namespace {
 
-bool nameIsTaken(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
-}
-
 [[noreturn]] void failToWrite(const std::filesystem::path& path,
                               std::error_code error = {errno, std::generic_category()}) {
   throw Error(fmt::format("Cannot write {}: {}.", path.string(), error.message()));
 }
 
 }  // namespace
-
-std::filesystem::path firstFreeName(const std::filesystem::path& path) {
-  std::filesystem::path name = path;
-  for (int number = 2; nameIsTaken(name); ++number)
-    name.replace_filename(fmt::format("{}-{}{}", path.stem().string(), number, path.extension().string()));
-  return name;
-}
 
 FetchedFiles::~FetchedFiles() {
   file_.reset();
@@ -82,7 +71,7 @@ std::vector<std::filesystem::path> FetchedFiles::publish() {
   const std::filesystem::path session = replace_ ? output_ : firstFreeName(output_);
   // The journal of an older session of this name would be played into the new one.
   std::error_code error;
-  if (!drafts_.empty()) std::filesystem::remove(session.string() + "-journal", error);
+  if (!drafts_.empty()) std::filesystem::remove(journalOf(session), error);
   std::vector<std::filesystem::path> sessions;
   for (const auto& [draft, remoteName] : drafts_) {
     const bool ofSession = remoteName.starts_with(kRemoteSession);

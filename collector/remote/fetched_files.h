@@ -41,7 +41,4 @@ class FetchedFiles {
   std::uint64_t left_ = 0;
 };
 
-/// `path`, or the first of NAME-2.EXT, NAME-3.EXT and so on that does not exist.
-std::filesystem::path firstFreeName(const std::filesystem::path& path);
-
 }  // namespace gpuline::remote

@@ -42,6 +42,18 @@ void copyFile(const HeldFile& from, const fs::path& to, std::string_view trailer
   if (!out) throw std::system_error(errno, std::generic_category());
 }
 
+bool nameIsTaken(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+fs::path firstFreeName(const fs::path& path) {
+  fs::path name = path;
+  for (int number = 2; nameIsTaken(name); ++number)
+    name.replace_filename(fmt::format("{}-{}{}", path.stem().string(), number, path.extension().string()));
+  return name;
+}
+
 fs::path journalOf(const fs::path& database) { return fs::path(database) += "-journal"; }
 
 ScratchFolder::ScratchFolder() {

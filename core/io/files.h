@@ -22,6 +22,12 @@ std::string readHead(const std::filesystem::path& path, std::size_t length);
 /// Copies all of `from`, and then `trailer`. What cannot be read becomes zeros. Throws std::system_error.
 void copyFile(const HeldFile& from, const std::filesystem::path& to, std::string_view trailer = {});
 
+/// Whether anything has this name, even a link that leads nowhere.
+bool nameIsTaken(const std::filesystem::path& path);
+
+/// `path`, or the first of NAME-2.EXT, NAME-3.EXT and so on that is not taken.
+std::filesystem::path firstFreeName(const std::filesystem::path& path);
+
 /// Where SQLite keeps the journal of a database.
 std::filesystem::path journalOf(const std::filesystem::path& database);
 

@@ -12,14 +12,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-fs::path freeRescueName(const fs::path& folder, const fs::path& lost) {
-  for (int number = 1;; ++number) {
-    fs::path name = folder / fmt::format("{}-rescued{}.gpuline", lost.stem().string(),
-                                         number == 1 ? "" : fmt::format("-{}", number));
-    if (std::error_code ignored; !fs::exists(fs::symlink_status(name, ignored))) return name;
-  }
-}
-
 constexpr std::uint64_t kChangeCounter = 24;  ///< Its place in SQLite's header.
 
 /// No file system can compress it. Some may stay in unused parts of pages, so the same seed gives the same.
@@ -111,7 +103,7 @@ void FollowedFile::rescue(Part& part) {
 }
 
 bool FollowedFile::copyInto(const fs::path& folder, Part& part) {
-  const fs::path name = freeRescueName(folder, path_);
+  const fs::path name = firstFreeName(folder / (path_.stem().string() + "-rescued.gpuline"));
   try {
     PendingOutput output(name, false);
     // The folder may be open to more people than the one that was chosen.
