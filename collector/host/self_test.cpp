@@ -10,7 +10,7 @@
 #include <set>
 
 #include "collector/wire/clock.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 #include "core/model/diagnosis_cause.h"
 #include "core/model/text.h"
 

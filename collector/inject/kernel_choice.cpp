@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "collector/inject/settings.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::guest {
 namespace {

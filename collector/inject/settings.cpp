@@ -1,7 +1,7 @@
 #include "collector/inject/settings.h"
 
-#include "collector/wire/cupti_search.h"
 #include "collector/wire/protocol.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::guest {
 namespace {

@@ -15,7 +15,7 @@
 #include <cstring>
 
 #include "collector/probe/probe.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 #include "collector/wire/uuid.h"
 
 namespace {

@@ -1,13 +1,9 @@
 #include "collector/wire/cupti_search.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-
-#include "collector/wire/unique_fd.h"
 
 namespace gpuline::wire {
 namespace {
@@ -75,18 +71,6 @@ class CuptiFinder {
 
 }  // namespace
 
-std::string ownVariable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::string fileStart(const std::string& path) {
-  std::string bytes(4096, '\0');
-  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  bytes.resize(std::max<ssize_t>(0, read(file.get(), bytes.data(), bytes.size())));
-  return bytes;
-}
-
 std::string cuptiSoname(int major) { return "libcupti.so." + std::to_string(major); }
 
 std::vector<std::string> findCupti(int major, const std::vector<std::string>& libraryFolders,
@@ -153,16 +137,6 @@ std::vector<std::string> findPythonsCupti(int major, const Python& python, const
 std::string cuptiFailureText(const std::string& call, const char* meaning, int result) {
   return call + " returned " + (meaning != nullptr ? meaning : "an unknown error") + " (" +
          std::to_string(result) + ")";
-}
-
-std::vector<std::string> splitAt(std::string_view list, char separator) {
-  std::vector<std::string> parts;
-  while (!list.empty()) {
-    const std::size_t end = std::min(list.find(separator), list.size());
-    parts.emplace_back(list.substr(0, end));
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-  return parts;
 }
 
 }  // namespace gpuline::wire

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "collector/wire/system_text.h"
+
 namespace gpuline::wire {
-
-/// Looks a variable up, giving "" for one that is not set.
-using VariableLookup = std::function<std::string(const char* name)>;
-std::string ownVariable(const char* name);
-
-/// Up to 4 KiB; empty if the file cannot be read.
-std::string fileStart(const std::string& path);
 
 /// "libcupti.so.13"
 std::string cuptiSoname(int major);
@@ -32,8 +25,5 @@ std::vector<std::string> findPythonsCupti(int major, const Python& python, const
 
 /// "cuptiSubscribe returned CUPTI_ERROR_UNKNOWN (999)". `meaning` may be null.
 std::string cuptiFailureText(const std::string& call, const char* meaning, int result);
-
-/// The parts of a list such as PATH.
-std::vector<std::string> splitAt(std::string_view list, char separator);
 
 }  // namespace gpuline::wire

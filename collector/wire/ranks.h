@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::wire {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "collector/host/system/proc.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "collector/host/system/exit_status.h"
 #include "collector/host/system/proc.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 #include "core/model/text.h"
 
 namespace gpuline::host {

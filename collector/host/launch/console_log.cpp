@@ -1,7 +1,7 @@
 #include "collector/host/launch/console_log.h"
 
 #include "collector/host/flaws.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 namespace {

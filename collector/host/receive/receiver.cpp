@@ -7,9 +7,9 @@
 
 #include "collector/host/diagnose/evidence.h"
 #include "collector/host/system/proc.h"
-#include "collector/wire/cupti_search.h"
 #include "collector/wire/cycle_counter.h"
 #include "collector/wire/datagram.h"
+#include "collector/wire/system_text.h"
 #include "core/model/codec/keys.h"
 #include "core/model/sampled_process.h"
 

@@ -8,7 +8,7 @@
 
 #include "collector/host/sample/code_file.h"
 #include "collector/host/system/proc.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 

@@ -10,7 +10,7 @@
 #include "collector/host/sample/unwinder.h"
 #include "collector/host/system/proc.h"
 #include "collector/wire/clock.h"
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 namespace {

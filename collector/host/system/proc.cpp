@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "collector/wire/cupti_search.h"
+#include "collector/wire/system_text.h"
 #include "collector/wire/unique_fd.h"
 
 namespace gpuline::host {

@@ -1,0 +1,35 @@
+#include "collector/wire/system_text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "collector/wire/unique_fd.h"
+
+namespace gpuline::wire {
+
+std::string ownVariable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string fileStart(const std::string& path) {
+  std::string bytes(4096, '\0');
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  bytes.resize(std::max<ssize_t>(0, read(file.get(), bytes.data(), bytes.size())));
+  return bytes;
+}
+
+std::vector<std::string> splitAt(std::string_view list, char separator) {
+  std::vector<std::string> parts;
+  while (!list.empty()) {
+    const std::size_t end = std::min(list.find(separator), list.size());
+    parts.emplace_back(list.substr(0, end));
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return parts;
+}
+
+}  // namespace gpuline::wire
