@@ -71,10 +71,10 @@ bool Block::describes(std::span<const Event> stored) const {
          made.lastCorrelation == lastCorrelation;
 }
 
-PackedBlock packBlock(const Block& block, std::span<const Event> events) {
+PackedBlock packBlock(const Block& block, std::span<const Event> events, Packing packing) {
   return {block.summarised() ? encodeTotals(totalsByName(events)) : "",
           block.summarised() ? encodeZoomSummary(summariseForZoom(events)) : "",
-          encodeEvents(events, block.lane == kUnsealed ? Packing::Quick : Packing::Small)};
+          encodeEvents(events, block.lane == kUnsealed ? Packing::Quick : packing)};
 }
 
 void putBlock(Transaction& transaction, const Block& block, const PackedBlock& packed) {

@@ -52,7 +52,8 @@ struct Block {
   }
 };
 
-PackedBlock packBlock(const Block& block, std::span<const Event> events);
+/// An unsealed block is always packed quickly.
+PackedBlock packBlock(const Block& block, std::span<const Event> events, Packing packing = Packing::Small);
 void putBlock(Transaction& transaction, const Block& block, const PackedBlock& packed);
 void putGroup(Transaction& transaction, const Block& group, std::span<const NameTotal> totals,
               const ZoomSummary& zoom);

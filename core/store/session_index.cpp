@@ -3,7 +3,6 @@
 #include <atomic>
 #include <map>
 
-#include "core/store/block_codec.h"
 #include "core/store/lane_layout.h"
 #include "core/store/session_internals.h"
 
@@ -30,10 +29,7 @@ LaneBlocks outlineOf(const LaneBlocks& blocks, const std::vector<Block>& groups)
 Block blockOfTail(TrackId track, int lane, std::span<const Event> events) {
   static std::atomic<std::int64_t> lastId = 0;  // Counts down, so that no cache takes one for a stored block.
   Block block = Block::describe(--lastId, track, lane, events);
-  block.packed = std::make_shared<PackedBlock>(
-      PackedBlock{block.summarised() ? encodeTotals(totalsByName(events)) : "",
-                  block.summarised() ? encodeZoomSummary(summariseForZoom(events)) : "",
-                  encodeEvents(events, Packing::Quick)});
+  block.packed = std::make_shared<PackedBlock>(packBlock(block, events, Packing::Quick));
   return block;
 }
 

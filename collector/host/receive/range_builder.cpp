@@ -5,6 +5,7 @@
 
 #include "collector/host/flaws.h"
 #include "collector/host/receive/torch_names.h"
+#include "core/model/recorded_names.h"
 #include "core/model/tensor.h"
 
 namespace gpuline::host {
@@ -67,9 +68,8 @@ void RangeBuilder::add(std::uint32_t thread, const wire::Annotation& annotation,
   // These do not nest, so they cannot share the lanes that stand for depth.
   Stack& stack = stackOf(thread, annotation.domain);
   if (!stack.looseTrack) {
-    const std::string domain = dictionary_.domainName(annotation.domain);
     stack.looseTrack = tracks_.ofThread(TrackKind::Ranges, thread,
-                                        domain.empty() ? "Marks and spans" : domain + " marks and spans");
+                                        recorded::startEndTrack(dictionary_.domainName(annotation.domain)));
   }
   OpenRange range{.track = *stack.looseTrack};
   open(range, thread, annotation, tail);

@@ -144,9 +144,7 @@ class Agent {
 
 int runAgent() {
   host::InheritedSignals signals;
-  sigset_t brokenPipe;
-  sigemptyset(&brokenPipe);
-  sigaddset(&brokenPipe, SIGPIPE);
+  const sigset_t brokenPipe = host::setOf(SIGPIPE);
   sigprocmask(SIG_BLOCK, &brokenPipe, &signals.mask);
   host::writeAll(STDOUT_FILENO, fmt::format("\n{}{}\n", kGreetingMark, agentGreeting()));
   try {
