@@ -13,7 +13,6 @@
 #include "collector/host/supervisor.h"
 #include "collector/host/system/exit_status.h"
 #include "collector/host/system/proc.h"
-#include "core/model/capture_windows.h"
 #include "core/model/codec/keys.h"
 #include "core/model/error.h"
 #include "core/model/run_facts.h"

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "collector/inject/channel.h"
-#include "collector/inject/system_call_guard.h"
 
 namespace gpuline::guest {
 namespace {

@@ -13,8 +13,8 @@
 namespace gpuline::host {
 namespace {
 
-// NVML's figures change no faster.
 constexpr std::uint64_t kDefaultSampleRate = 1000;
+// NVML's figures change no faster.
 constexpr Time kShortestClockPeriod = 20 * wire::kMillisecond;
 // A probe may still be starting the driver, and has yet to say whether it is allowed to sample.
 constexpr Time kLastSamplesPatience = 10 * wire::kSecond;

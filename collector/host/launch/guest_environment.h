@@ -12,7 +12,7 @@ Environment plainEnvironment(const RecordSpec& spec);
 /// NAME=VALUE entries as they may be stored. A recorder that runs inside a recording inherits the key to it.
 std::vector<std::string> withoutKey(std::vector<std::string> entries);
 
-/// The same with the variables that bring the guest in and lead it to `socket`.
+/// `plain` with the variables that bring the guest in and lead it to `listener`.
 Environment guestEnvironment(Environment plain, const RecordSpec& spec, const Listener& listener,
                              bool stacksAfterGaps);
 

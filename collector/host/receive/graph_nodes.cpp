@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "collector/wire/clock.h"
-#include "core/model/call_stack.h"
-#include "core/model/graph_node.h"
 
 namespace gpuline::host {
 namespace {

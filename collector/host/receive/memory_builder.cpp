@@ -58,9 +58,8 @@ void MemoryBuilder::write(const wire::Allocation& allocation, bool carriedOver) 
   const std::string track(recorded::kAllocationsTrack);
   const std::array<std::uint8_t, 2> key = {allocation.memoryKind, carriedOver};
   const auto describe = [&] {
-    const Attributes detail = attributesOf(
+    return attributesOf(
         MemoryAllocation{.memory = memoryKindWithCode(allocation.memoryKind), .carriedOver = carriedOver});
-    return detail;
   };
   sink_.addEvent(isOfDevice(allocation) ? tracks_.ofDevice(allocation.device, track)
                                         : tracks_.ofThread(TrackKind::Other, 0, track),

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/model/call_stack.h"
-
 namespace gpuline::host {
 namespace {
 
