@@ -1,4 +1,8 @@
+#include <algorithm>
+#include <bit>
+
 #include "core/model/codec/keys.h"
+#include "core/model/limits.h"
 #include "tests/recording/harness/recording.h"
 
 namespace gpuline::test {
@@ -7,6 +11,7 @@ namespace {
 class Nvtx : public RecordTest {
  protected:
   Recording features() const { return record({recordedProgram("annotator")}, {"--trace", "nvtx"}); }
+  Recording pushes() const { return record({recordedProgram("annotator"), "pushes"}, {"--trace", "nvtx"}); }
 };
 
 TEST_F(Nvtx, PushedRangesNestAndTellTheirDepth) {
@@ -42,6 +47,44 @@ TEST_F(Nvtx, AttributesAreKept) {
   EXPECT_EQ(styled.event.value, -5);
   EXPECT_EQ(run.only(EventKind::Mark, "loss").event.sample().value(), 0.25);
   EXPECT_EQ(run.only(EventKind::Mark, "on the resource").track.threadName, "named resource");
+}
+
+// Such a push travels in a record of its own.
+TEST_F(Nvtx, APushWithOnlyAMessageEqualsAnyOther) {
+  const Recording run = pushes();
+  const NamedEvent around = run.only(EventKind::Range, "around");
+  for (const char* name : {"plain", "values without types", "wide", "registered"}) {
+    SCOPED_TRACE(name);
+    const NamedEvent range = run.only(EventKind::Range, name);
+    EXPECT_EQ(range.track, around.track);
+    EXPECT_EQ(range.event.lane, 1);
+    EXPECT_EQ(range.event.flags, 0);
+    EXPECT_EQ(range.event.value, kNoValue);
+    EXPECT_TRUE(range.detail.empty());
+    EXPECT_GE(range.event.start, around.event.start);
+    EXPECT_LE(range.event.end(), around.event.end());
+  }
+  const NamedEvent inDomain = run.only(EventKind::Range, "plain in a domain");
+  EXPECT_EQ(inDomain.track.name, "solver");
+  EXPECT_EQ(inDomain.event.lane, 0);
+  EXPECT_EQ(textAttribute(inDomain.detail, attr::kDomain), "solver");
+}
+
+TEST_F(Nvtx, APushKeepsAnyOneOtherAttribute) {
+  const Recording run = pushes();
+  const auto range = [&](const char* name) { return run.only(EventKind::Range, name); };
+  EXPECT_EQ(integerAttribute(range("category").detail, attr::kCategory), 3);
+  EXPECT_EQ(integerAttribute(range("black").detail, attr::kColor), 0);
+  EXPECT_EQ(range("integer").event.value, 0);
+  EXPECT_EQ(range("real").event.value, std::bit_cast<std::int64_t>(0.5));
+  EXPECT_TRUE(range("real").event.has(kRealValue));
+  EXPECT_EQ(integerAttribute(range("extended").detail, "level"), 4);
+}
+
+TEST_F(Nvtx, PushesWithOddMessagesAreNamed) {
+  const std::vector<NamedEvent> ranges = pushes().events(EventKind::Range);
+  EXPECT_EQ(std::ranges::count(ranges, "(no name)", &NamedEvent::name), 3);
+  EXPECT_EQ(std::ranges::count(ranges, std::string(limits::kNameBytes, 'x'), &NamedEvent::name), 2);
 }
 
 TEST_F(Nvtx, DomainsHaveTheirOwnStacksAndCategories) {

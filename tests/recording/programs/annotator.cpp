@@ -1,6 +1,7 @@
 // Uses every feature of NVTX, and no CUDA.
 //
-//   annotator features             each feature once
+//   annotator                      each feature once
+//   annotator pushes               pushes with only a message, and with one other attribute each
 //   annotator threads THREADS N    N nested pairs of ranges on each thread, and N ranges that end on another
 
 #include <nvtx3/nvToolsExt.h>
@@ -9,6 +10,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <cstdio>
 #include <string>
 #include <thread>
@@ -121,6 +123,66 @@ void useExtendedPayloads(nvtxDomainHandle_t domain) {
   nvtxRangePopPayload(domain, &data, 1);
 }
 
+void pushInEveryForm() {
+  const auto pushChanged = [](const char* message, auto change) {
+    nvtxEventAttributes_t attributes = named(message);
+    change(attributes);
+    nvtxRangePushEx(&attributes);
+    nvtxRangePop();
+  };
+  nvtxRangePushA("around");
+  pushChanged("plain", [](auto&) {});
+  pushChanged("category", [](auto& push) { push.category = 3; });
+  pushChanged("black", [](auto& push) { push.colorType = NVTX_COLOR_ARGB; });
+  pushChanged("integer", [](auto& push) { push.payloadType = NVTX_PAYLOAD_TYPE_INT64; });
+  pushChanged("real", [](auto& push) {
+    push.payloadType = NVTX_PAYLOAD_TYPE_DOUBLE;
+    push.payload.dValue = 0.5;
+  });
+  pushChanged("values without types", [](auto& push) {
+    push.color = 0xFF336699;
+    push.payload.llValue = 5;
+  });
+  pushChanged(nullptr, [](auto& push) {
+    push.messageType = NVTX_MESSAGE_TYPE_UNICODE;
+    push.message.unicode = L"wide";
+  });
+  pushChanged(nullptr, [](auto& push) {
+    push.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+    push.message.registered = nvtxDomainRegisterStringA(nullptr, "registered");
+  });
+
+  const nvtxPayloadSchemaEntry_t field{0, NVTX_PAYLOAD_ENTRY_TYPE_INT, "level"};
+  const nvtxPayloadSchemaAttr_t schema{NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_TYPE |
+                                           NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES |
+                                           NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES,
+                                       nullptr,
+                                       NVTX_PAYLOAD_SCHEMA_TYPE_STATIC,
+                                       0,
+                                       &field,
+                                       1};
+  const int level = 4;
+  const nvtxPayloadData_t data{nvtxPayloadSchemaRegister(nullptr, &schema), sizeof level, &level};
+  pushChanged("extended", [&](auto& push) {
+    push.payloadType = NVTX_PAYLOAD_TYPE_EXT;
+    push.reserved0 = 1;
+    push.payload.ullValue = reinterpret_cast<std::uintptr_t>(&data);
+  });
+
+  pushChanged("", [](auto&) {});
+  pushChanged(nullptr, [](auto&) {});
+  pushChanged("beyond its size", [](auto& push) { push.size = 4; });
+  const std::string tooLong(200000, 'x');
+  pushChanged(tooLong.c_str(), [](auto&) {});
+  pushChanged(tooLong.c_str(), [](auto& push) { push.category = 3; });
+
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("solver");
+  const nvtxEventAttributes_t inDomain = named("plain in a domain");
+  nvtxDomainRangePushEx(domain, &inDomain);
+  nvtxDomainRangePop(domain);
+  nvtxRangePop();
+}
+
 void annotateInThreads(int threadCount, int rounds) {
   std::atomic<nvtxRangeId_t> handedOver = nvtxRangeStartA("handed over");
   std::vector<std::thread> threads;
@@ -146,6 +208,10 @@ void annotateInThreads(int threadCount, int rounds) {
 int main(int argc, char** argv) {
   if (argc == 4) {
     annotateInThreads(std::stoi(argv[2]), std::stoi(argv[3]));
+    return 0;
+  }
+  if (argc == 2 && std::string(argv[1]) == "pushes") {
+    pushInEveryForm();
     return 0;
   }
   useDefaultDomain();
