@@ -8,6 +8,7 @@
 #include "core/analysis/id_table.h"
 #include "core/model/event_details.h"
 #include "core/model/memory_operations.h"
+#include "core/model/recorded_names.h"
 
 namespace gpuline {
 namespace {
@@ -122,19 +123,19 @@ std::vector<UnifiedMemoryTotal> unifiedMemoryTotals(const Session& session, cons
 
 void countFaults(const Session& session, const Scope& scope, std::span<const TrackId> tracks,
                  std::vector<UnifiedMemoryTotal>& totals) {
-  if (std::ranges::find(totals, kGpuFaults, &UnifiedMemoryTotal::name) == totals.end()) return;
+  if (std::ranges::find(totals, recorded::kGpuFaults, &UnifiedMemoryTotal::name) == totals.end()) return;
   std::map<std::optional<DeviceId>, std::int64_t> faults;
   IdTable<bool> isGroup;
   session.visitEvents(tracks, {scope.span, EventKind::PageFault}, [&](TrackId track, const Event& event) {
     if (scope.overlaps(event.span()) &&
-        isGroup.get(event.name, [&] { return session.name(event.name) == kGpuFaults; })) {
+        isGroup.get(event.name, [&] { return session.name(event.name) == recorded::kGpuFaults; })) {
       std::int64_t& count = faults[session.tracks()[track].device];
       count = saturatingAdd(count, std::max<std::int64_t>(event.faults().value_or(1), 1));
     }
     return true;
   });
   for (UnifiedMemoryTotal& total : totals) {
-    if (total.name == kGpuFaults && faults.contains(total.device))
+    if (total.name == recorded::kGpuFaults && faults.contains(total.device))
       total.groups = std::exchange(total.count, faults[total.device]);
   }
 }
@@ -151,8 +152,9 @@ void addAllLaunches(const Session& session, const Scope& scope, StallsByName& st
 }
 
 bool hasGpuFaults(const Session& session, std::span<const TrackId> tracks) {
-  return std::ranges::any_of(session.totals(tracks),
-                             [&](const NameTotal& total) { return session.name(total.name) == kGpuFaults; });
+  return std::ranges::any_of(session.totals(tracks), [&](const NameTotal& total) {
+    return session.name(total.name) == recorded::kGpuFaults;
+  });
 }
 
 bool isDemandedByGpu(const MemoryCopy& migration) {
@@ -204,7 +206,7 @@ UnifiedMemory analyseUnifiedMemory(const Session& session, const Scope& scope, c
       if (byMigrations
               ? isDemanded.get(event.detail,
                                [&] { return isDemandedByGpu(memoryCopyOf(session.detail(event.detail))); })
-              : isGpuFault.get(event.name, [&] { return session.name(event.name) == kGpuFaults; }))
+              : isGpuFault.get(event.name, [&] { return session.name(event.name) == recorded::kGpuFaults; }))
         tracker.addStall(event);
       return true;
     });

@@ -44,9 +44,6 @@ struct UnifiedMemory {
 UnifiedMemory analyseUnifiedMemory(const Session& session, const Scope& scope = {},
                                    const Progress& progress = {});
 
-inline constexpr std::string_view kGpuFaults = "GPU page faults";
-inline constexpr std::string_view kCpuFault = "CPU page fault";
-
 /// The tracks that hold migrations and page faults.
 std::vector<TrackId> unifiedMemoryTracks(const Session& session, std::span<const TrackId> among);
 

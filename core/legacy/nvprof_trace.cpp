@@ -239,7 +239,7 @@ class TracePrinter {
 
   TraceLine unifiedLine(const Track& track, const Event& event) {
     static const std::map<std::string_view, std::string_view> kNames = {
-        {kCpuFault, "CPU page faults"},
+        {recorded::kCpuFault, "CPU page faults"},
         {recorded::kThrashing, "page thrash"},
         {recorded::kThrottling, "page throttle"},
         {recorded::kRemoteMap, "remote map"}};
@@ -250,7 +250,7 @@ class TracePrinter {
     if (const auto at = faultingInstructionOf(session_.detail(event.detail))) {
       // nvprof shows only its lower half.
       line.unified[0] = Cell::quoted(fmt::format("PC {:#x}", *at & 0xFFFFFFFF));
-    } else if (event.faults() && line.name == kGpuFaults) {
+    } else if (event.faults() && line.name == recorded::kGpuFaults) {
       line.unified[0] = Cell::quoted(std::to_string(*event.faults()));
     } else if (event.bytes()) {
       const auto bytes = static_cast<double>(*event.bytes());

@@ -11,9 +11,12 @@ namespace {
 
 /// In nvprof's order: our name, and its own.
 constexpr std::pair<std::string_view, std::string_view> kMemoryRows[] = {
-    {"Migration HtoD", "Host To Device"},      {"Migration DtoH", "Device To Host"},
-    {kGpuFaults, "Gpu page fault groups"},     {recorded::kThrashing, "Memory thrashes"},
-    {recorded::kThrottling, "Page throttles"}, {recorded::kRemoteMap, "Remote mapping from device"},
+    {"Migration HtoD", "Host To Device"},
+    {"Migration DtoH", "Device To Host"},
+    {recorded::kGpuFaults, "Gpu page fault groups"},
+    {recorded::kThrashing, "Memory thrashes"},
+    {recorded::kThrottling, "Page throttles"},
+    {recorded::kRemoteMap, "Remote mapping from device"},
     {"Migration DtoD", "Transfers to Device"}};
 
 struct Transfers {
@@ -59,10 +62,10 @@ void printUnifiedMemorySummary(Subject& subject, std::optional<DeviceId> only) {
   std::int64_t cpuFaults = 0;
   session.visitEvents(tracks, {}, [&](TrackId track, const Event& event) {
     const std::string& name = subject.nameOf(event);
-    if (name == kCpuFault) ++cpuFaults;
-    if (name == kCpuFault || !session.tracks()[track].device) return true;
+    if (name == recorded::kCpuFault) ++cpuFaults;
+    if (name == recorded::kCpuFault || !session.tracks()[track].device) return true;
     Transfers& all = devices[session.tracks()[track].device][name];
-    const std::int64_t bytes = name == kGpuFaults ? 0 : event.bytes().value_or(0);
+    const std::int64_t bytes = name == recorded::kGpuFaults ? 0 : event.bytes().value_or(0);
     all = {all.count + 1, saturatingAdd(all.bytes, bytes), std::min(all.smallest, bytes),
            std::max(all.largest, bytes), saturatingAdd(all.time, event.duration)};
     return true;

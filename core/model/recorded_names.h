@@ -38,7 +38,16 @@ inline constexpr std::string_view kAllocate = "Allocate";
 inline constexpr std::string_view kFree = "Free";
 inline constexpr std::string_view kFailedAllocation = "Failed allocation";
 
-// Each of these is an EventKind::PageFault on a device's "Page faults" track.
+/// A device's migrations. A process's track of this name holds what belongs to no device, as a CPU's faults.
+inline constexpr std::string_view kUnifiedMemoryTrack = "Unified memory";
+inline std::string migrationName(std::string_view direction) {
+  return direction.empty() ? "Migration" : "Migration " + std::string(direction);
+}
+inline constexpr std::string_view kCpuFault = "CPU page fault";
+
+/// Of a device. Each name that follows is an EventKind::PageFault on it.
+inline constexpr std::string_view kPageFaultsTrack = "Page faults";
+inline constexpr std::string_view kGpuFaults = "GPU page faults";
 inline constexpr std::string_view kThrashing = "Thrashing";
 inline constexpr std::string_view kThrottling = "Throttling";
 inline constexpr std::string_view kRemoteMap = "Remote map";

@@ -27,11 +27,12 @@ void SideEvents::add(const wire::Migration& migration) {
               .value = static_cast<std::int64_t>(migration.value),
               .serial = static_cast<std::int64_t>(migration.address),
               .kind = EventKind::PageFault};
-  const auto emit = [&](const char* track, std::string_view name) {
+  const auto emit = [&](std::string_view track, std::string_view name) {
     event.name = sink_.internName(name);
     const bool onDevice = migration.kind != kCpuFault && migration.device < kMostDevices;
-    sink_.addEvent(onDevice ? tracks_.ofDevice(migration.device, track)
-                            : tracks_.ofThread(TrackKind::Other, 0, "Unified memory"),
+    sink_.addEvent(onDevice
+                       ? tracks_.ofDevice(migration.device, std::string(track))
+                       : tracks_.ofThread(TrackKind::Other, 0, std::string(recorded::kUnifiedMemoryTrack)),
                    event);
   };
   switch (migration.kind) {
@@ -44,19 +45,19 @@ void SideEvents::add(const wire::Migration& migration) {
         return attributesOf(
             MemoryCopy{.direction = direction, .cause = migrationCauseWithCode(migration.flags)});
       });
-      return emit("Unified memory", "Migration " + direction.text());
+      return emit(recorded::kUnifiedMemoryTrack, recorded::migrationName(direction.text()));
     }
     case kGpuFault:
-      return emit("Page faults", "GPU page faults");
+      return emit(recorded::kPageFaultsTrack, recorded::kGpuFaults);
     case kCpuFault:
       event.value = kNoValue;  // It is a program counter.
-      return emit("Page faults", "CPU page fault");
+      return emit(recorded::kPageFaultsTrack, recorded::kCpuFault);
     case kThrashing:
-      return emit("Page faults", recorded::kThrashing);
+      return emit(recorded::kPageFaultsTrack, recorded::kThrashing);
     case kThrottling:
-      return emit("Page faults", recorded::kThrottling);
+      return emit(recorded::kPageFaultsTrack, recorded::kThrottling);
     case kRemoteMap:
-      return emit("Page faults", recorded::kRemoteMap);
+      return emit(recorded::kPageFaultsTrack, recorded::kRemoteMap);
   }
 }
 

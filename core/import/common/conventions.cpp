@@ -109,8 +109,4 @@ Attributes copyAttributes(std::string_view direction, std::string_view sourceMem
   return attributes;
 }
 
-std::string migrationName(std::string_view direction) {
-  return direction.empty() ? "Migration" : "Migration " + std::string(direction);
-}
-
 }  // namespace gpuline

@@ -43,12 +43,6 @@ struct RangeName {
   std::int64_t id = kNoValue;
 };
 
-/// The name of a unified-memory migration in every source.
-std::string migrationName(std::string_view direction);
-inline constexpr std::string_view kUnifiedMemoryTrack = "Unified memory";
-inline constexpr std::string_view kPageFaultsTrack = "Page faults";
-inline constexpr std::string_view kCpuFaultName = "CPU page fault";
-inline constexpr std::string_view kGpuFaultName = "GPU page faults";
 inline constexpr std::string_view kWholeGraphsNote =
     "CUDA graphs were traced as a whole: they count as busy time, and their kernels are not counted in "
     "totals.";

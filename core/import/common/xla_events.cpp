@@ -9,6 +9,7 @@
 #include "core/model/codec/keys.h"
 #include "core/model/memory_operations.h"
 #include "core/model/names.h"
+#include "core/model/recorded_names.h"
 
 namespace gpuline::xla {
 namespace {
@@ -87,12 +88,13 @@ void addWork(TraceBuilder& builder, ProcessId process, std::int64_t device,
              std::optional<std::int64_t> stream, Event work, std::string_view direction) {
   if (work.kind == EventKind::Copy) work.name = builder.sink().internName(copyName(direction));
   if (work.kind == EventKind::Memset) work.name = builder.sink().internName(kMemsetName);
-  if (work.kind == EventKind::Migration) work.name = builder.sink().internName(migrationName(direction));
+  if (work.kind == EventKind::Migration)
+    work.name = builder.sink().internName(recorded::migrationName(direction));
   if (work.kind == EventKind::Graph) builder.addNote(kWholeGraphsNote);
   if (isGpuWork(work.kind)) return builder.add(builder.streamTrack(process, device, stream), work);
   // XLA lists these on a stream's row too, but they keep no stream busy.
-  const std::string_view track = work.kind == EventKind::Migration   ? kUnifiedMemoryTrack
-                                 : work.kind == EventKind::PageFault ? kPageFaultsTrack
+  const std::string_view track = work.kind == EventKind::Migration   ? recorded::kUnifiedMemoryTrack
+                                 : work.kind == EventKind::PageFault ? recorded::kPageFaultsTrack
                                                                      : "Memory";
   builder.add(builder.deviceTrack(TrackKind::GpuOther, process, device, std::nullopt, track), work);
 }

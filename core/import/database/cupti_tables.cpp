@@ -61,7 +61,7 @@ void CuptiTables::readWork(std::string_view kind, std::vector<std::string_view> 
           const std::int64_t device = dialect_.deviceOf(process, row.integer(kDevice));
           if (migration)
             return builder_.deviceTrack(TrackKind::GpuOther, process, device, std::nullopt,
-                                        kUnifiedMemoryTrack);
+                                        recorded::kUnifiedMemoryTrack);
           deviceOfContext_[{globalPid, row.integer(kContext)}] = row.integer(kDevice);
           return builder_.streamTrack(process, device, row.optionalInteger(kStream));
         });
@@ -152,10 +152,11 @@ void CuptiTables::readCopies(std::string_view kind) {
                  copy.targetDevice = key[4];
                }
                if (migration && key[5] != 0) copy.cause = migrationCauseWithCode(key[5]);
-               return Event{.name = builder_.sink().internName(migration ? migrationName(direction.text())
-                                                                         : copyName(direction.text())),
-                            .detail = internWithContext(attributesOf(copy), row),
-                            .kind = migration ? EventKind::Migration : EventKind::Copy};
+               return Event{
+                   .name = builder_.sink().internName(migration ? recorded::migrationName(direction.text())
+                                                                : copyName(direction.text())),
+                   .detail = internWithContext(attributesOf(copy), row),
+                   .kind = migration ? EventKind::Migration : EventKind::Copy};
              });
              event.value = sizeIn(row, kOwn);
              return event;

@@ -159,7 +159,8 @@ TEST_F(OneGpu, FaultsAreTiedToTheKernelsThatTheyStalled) {
   add(stream, "cold", {.start = 0, .duration = 10 * kMs, .kind = EventKind::Kernel});
   add(stream, "warm", {.start = 20 * kMs, .duration = kMs, .kind = EventKind::Kernel});
   for (const Time start : {1 * kMs, 3 * kMs, 8 * kMs})  // Two overlap, and the last outlasts the kernel.
-    add(faults, kGpuFaults, {.start = start, .duration = 3 * kMs, .value = 5, .kind = EventKind::PageFault});
+    add(faults, recorded::kGpuFaults,
+        {.start = start, .duration = 3 * kMs, .value = 5, .kind = EventKind::PageFault});
   add(faults, recorded::kThrashing, {.start = 2 * kMs, .kind = EventKind::PageFault});
   for (const Time start : {2 * kMs, 15 * kMs})
     add(faults, "Migration HtoD",
@@ -170,7 +171,7 @@ TEST_F(OneGpu, FaultsAreTiedToTheKernelsThatTheyStalled) {
   EXPECT_EQ(memory.kernels[0].name, "cold");
   EXPECT_EQ(memory.kernels[0].stalled, 7 * kMs);
   EXPECT_EQ(memory.kernels[0].faults, 15);
-  EXPECT_EQ(memory.countOf(kGpuFaults), 15);
+  EXPECT_EQ(memory.countOf(recorded::kGpuFaults), 15);
   EXPECT_EQ(memory.kernels[0].migratedBytes, 4096);
   EXPECT_EQ(memory.countOf("Migration HtoD"), 2);
   const std::vector<Finding> findings = analyse(*session).findings;
@@ -207,7 +208,7 @@ TEST(PrintedUnifiedMemory, KeepsItsSizesAndFaults) {
             "\"G (0)\",,,,,3B,2.000000ms,\"Gpu page fault groups\"\nTotal CPU Page faults: 5\n");
   const UnifiedMemory memory = analyseUnifiedMemory(*loadSession({dir / "log"}));
   EXPECT_EQ(memory.countOf("Gpu page fault groups"), 3);
-  EXPECT_EQ(memory.countOf(kCpuFault), 5);
+  EXPECT_EQ(memory.countOf(recorded::kCpuFault), 5);
   EXPECT_EQ(memory.totals.back().bytes, 2 << 20);
 }
 

@@ -113,10 +113,11 @@ class NsysReader {
 
   void readPageFaults() {
     database_.forEachRow("CUDA_UM_CPU_PAGE_FAULT_EVENTS", {"start", "globalPid"}, [&](const Statement& row) {
-      builder_.add(
-          builder_.threadTrack(TrackKind::Other, target_.process(row.integer(1)), std::nullopt,
-                               kUnifiedMemoryTrack),
-          {.start = row.integer(0), .name = sink_.internName(kCpuFaultName), .kind = EventKind::PageFault});
+      builder_.add(builder_.threadTrack(TrackKind::Other, target_.process(row.integer(1)), std::nullopt,
+                                        recorded::kUnifiedMemoryTrack),
+                   {.start = row.integer(0),
+                    .name = sink_.internName(recorded::kCpuFault),
+                    .kind = EventKind::PageFault});
     });
     database_.forEachRow("CUDA_UM_GPU_PAGE_FAULT_EVENTS",
                          {"start", "end", "globalPid", "deviceId", "numberOfPageFaults"},
@@ -124,9 +125,9 @@ class NsysReader {
                            const ProcessId process = target_.process(row.integer(2));
                            builder_.add(builder_.deviceTrack(TrackKind::GpuOther, process,
                                                              target_.deviceOfCuda(process, row.integer(3)),
-                                                             std::nullopt, kPageFaultsTrack),
+                                                             std::nullopt, recorded::kPageFaultsTrack),
                                         {.value = row.integer(4),
-                                         .name = sink_.internName(kGpuFaultName),
+                                         .name = sink_.internName(recorded::kGpuFaults),
                                          .kind = EventKind::PageFault},
                                         row.integer(0), row.integer(1));
                          });

@@ -263,23 +263,24 @@ class NvprofReader {
              if (kind == kBetweenDevices) attributes.push_back({attr::kSourceDevice, row.integer(4)});
              const Event event{.value = row.integer(1),
                                .serial = address,
-                               .name = sink_.internName(migrationName(direction)),
+                               .name = sink_.internName(recorded::migrationName(direction)),
                                .detail = sink_.internDetail(attributes),
                                .kind = EventKind::Migration};
-             builder_.add(onDevice(kind == kToHost ? 4 : 5, kUnifiedMemoryTrack), event, start,
+             builder_.add(onDevice(kind == kToHost ? 4 : 5, recorded::kUnifiedMemoryTrack), event, start,
                           row.integer(3));
            } else if (kind == kGpuFault) {
-             builder_.add(onDevice(4, kPageFaultsTrack),
+             builder_.add(onDevice(4, recorded::kPageFaultsTrack),
                           {.value = row.integer(1),
                            .serial = address,
-                           .name = sink_.internName(kGpuFaultName),
+                           .name = sink_.internName(recorded::kGpuFaults),
                            .kind = EventKind::PageFault},
                           start, row.integer(3));
            } else if (kind == kCpuFault) {
              const std::string instruction = fmt::format("{:#x}", static_cast<std::uint64_t>(row.integer(1)));
-             builder_.add(builder_.threadTrack(TrackKind::Other, process_, std::nullopt, kUnifiedMemoryTrack),
+             builder_.add(builder_.threadTrack(TrackKind::Other, process_, std::nullopt,
+                                               recorded::kUnifiedMemoryTrack),
                           {.serial = address,
-                           .name = sink_.internName(kCpuFaultName),
+                           .name = sink_.internName(recorded::kCpuFault),
                            .detail = sink_.internDetail({{attr::kFaultingInstruction, instruction}}),
                            .kind = EventKind::PageFault},
                           start, start);
@@ -293,7 +294,7 @@ class NvprofReader {
                                              : row.integer(4);
              builder_.add(
                  builder_.deviceTrack(TrackKind::GpuOther, process_, device >= 0 && device < 64 ? device : 0,
-                                      std::nullopt, kPageFaultsTrack),
+                                      std::nullopt, recorded::kPageFaultsTrack),
                  {.value = kind == kThrottling ? kNoValue : row.integer(1),
                   .serial = address,
                   .name = sink_.internName(name),

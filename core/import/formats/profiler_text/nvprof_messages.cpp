@@ -2,6 +2,7 @@
 
 #include "core/import/common/conventions.h"
 #include "core/import/common/decimal.h"
+#include "core/model/recorded_names.h"
 #include "core/model/words.h"
 
 namespace gpuline {
@@ -18,7 +19,7 @@ bool takeHeading(TextTrace& trace, std::string_view line) {
   } else if (line.starts_with("Total CPU Page faults")) {
     if (const auto count = parseInteger(trimmed(line.substr(line.find(':') + 1)));
         count > 0 && count < kTimeLimit)
-      trace.addTotal("unified memory", {EventKind::PageFault, std::string(kCpuFaultName), *count});
+      trace.addTotal("unified memory", {EventKind::PageFault, std::string(recorded::kCpuFault), *count});
   } else {
     return line.starts_with("No API activities were profiled");
   }

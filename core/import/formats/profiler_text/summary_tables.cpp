@@ -4,6 +4,7 @@
 #include "core/import/formats/profiler_text/text_trace.h"
 #include "core/model/codec/keys.h"
 #include "core/model/names.h"
+#include "core/model/recorded_names.h"
 
 namespace gpuline {
 namespace {
@@ -113,7 +114,8 @@ RowReader unifiedMemorySummary(TextTrace& trace) {
       return true;
     }
     Aggregate total{direction.empty() ? EventKind::PageFault : EventKind::Migration,
-                    direction.empty() ? name : migrationName(direction), count, row.time({"totaltime"})};
+                    direction.empty() ? name : recorded::migrationName(direction), count,
+                    row.time({"totaltime"})};
     if (bytes && !direction.empty()) total.attributes.push_back({attr::kBytes, *bytes});
     trace.addTotal("unified memory", std::move(total));
     return true;

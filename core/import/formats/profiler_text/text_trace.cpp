@@ -7,6 +7,7 @@
 #include "core/model/error.h"
 #include "core/model/limits.h"
 #include "core/model/names.h"
+#include "core/model/recorded_names.h"
 #include "core/model/run_facts.h"
 #include "core/model/text.h"
 #include "core/model/totals.h"
@@ -126,9 +127,11 @@ NamedWork classifyWork(std::string_view name) {
   if (!name.starts_with('[')) return {EventKind::Kernel, demangle(name)};
   const std::string direction = directionInName(name);
   if (containsWord(name, "unified memory")) {
-    if (containsWord(name, "memcpy")) return {EventKind::Migration, migrationName(direction), direction};
-    if (containsWord(name, "cpu page fault")) return {EventKind::PageFault, std::string(kCpuFaultName)};
-    return {EventKind::PageFault, std::string(containsWord(name, "gpu page fault") ? kGpuFaultName : name)};
+    if (containsWord(name, "memcpy"))
+      return {EventKind::Migration, recorded::migrationName(direction), direction};
+    if (containsWord(name, "cpu page fault")) return {EventKind::PageFault, std::string(recorded::kCpuFault)};
+    return {EventKind::PageFault,
+            std::string(containsWord(name, "gpu page fault") ? recorded::kGpuFaults : name)};
   }
   if (containsWord(name, "memcpy")) return {EventKind::Copy, copyName(direction), direction};
   if (containsWord(name, "memset")) return {EventKind::Memset, std::string(kMemsetName)};

@@ -10,6 +10,7 @@
 #include "core/model/codec/keys.h"
 #include "core/model/kernel_launch.h"
 #include "core/model/names.h"
+#include "core/model/recorded_names.h"
 
 namespace gpuline {
 namespace {
@@ -157,7 +158,7 @@ class TraceRows {
       if (fromNsys_ && size->power > 0)
         builder_.addNote("nsys rounds sizes in this table, so the smallest copies show as 0 bytes.");
     }
-    if (work.name == kGpuFaultName)
+    if (work.name == recorded::kGpuFaults)
       event.value = parseInteger(row.text({"unifiedmemory"})).value_or(kNoValue);
     event.detail = builder_.sink().internDetail(
         work.kind == EventKind::Kernel ? launchShape(row)
@@ -166,12 +167,13 @@ class TraceRows {
     const ProcessId process = trace_.process();
     if (!isGpuWork(work.kind) && row.text({"device"}).empty()) {
       return trace_.addEvent(
-          builder_.threadTrack(TrackKind::Other, process, std::nullopt, kUnifiedMemoryTrack), event);
+          builder_.threadTrack(TrackKind::Other, process, std::nullopt, recorded::kUnifiedMemoryTrack),
+          event);
     }
     const std::int64_t device = trace_.device(row.text({"device"}), row.text({"context", "ctx"}));
     if (!isGpuWork(work.kind)) {
       const std::string_view title =
-          work.kind == EventKind::PageFault ? kPageFaultsTrack : kUnifiedMemoryTrack;
+          work.kind == EventKind::PageFault ? recorded::kPageFaultsTrack : recorded::kUnifiedMemoryTrack;
       return trace_.addEvent(builder_.deviceTrack(TrackKind::GpuOther, process, device, std::nullopt, title),
                              event);
     }

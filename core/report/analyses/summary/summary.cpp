@@ -5,6 +5,7 @@
 #include "core/counters/device_memory.h"
 #include "core/counters/unified_memory.h"
 #include "core/model/allocator_facts.h"
+#include "core/model/recorded_names.h"
 #include "core/model/run_facts.h"
 #include "core/model/sampled_process.h"
 #include "core/model/text.h"
@@ -140,7 +141,7 @@ Report summaryReport(const ScopeResults& results, const ReportOptions& options) 
   Table unified =
       tableByName({"unified_memory", "Unified memory", Migration}, summary.migrations, options.rows);
   if (unified.footnote.empty() &&
-      std::ranges::count(summary.migrations, kGpuFaults, &NameStatistics::name) > 0)
+      std::ranges::count(summary.migrations, recorded::kGpuFaults, &NameStatistics::name) > 0)
     unified.footnote = "For GPU page faults, each call stands for a group of faults.";
   blocks.emplace_back(std::move(unified));
   blocks.emplace_back(tableByName({"api_calls", "API call", RuntimeCall}, summary.apiCalls, options.rows));
