@@ -52,7 +52,7 @@ def perfetto_protos(trace: Path, folder: Path) -> dict[str, int]:
     from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
 
     packets = Trace.FromString(export(trace, "perfetto", folder / "trace.pftrace").read_bytes()).packet
-    found: collections.Counter[str] = collections.Counter()
+    found: collections.Counter[str] = collections.Counter(kernels=0)
     tracks: set[int] = set()
     names: set[int] = set()
     begun = {}

@@ -53,7 +53,7 @@ TEST_F(OldInterfaces, WhatNvprofPrintsIsReadBack) {
   const auto recorded = summaryOf(file)["totals"];
   for (const Words& flags : std::vector<Words>{
            {}, {"--csv"}, {"--print-gpu-trace"}, {"--print-gpu-trace", "--csv"}, {"-u", "us"}}) {
-    nvprof(flags, {"--log-file", "log", "-i", file});
+    ASSERT_EQ(nvprof(flags, {"--log-file", "log", "-i", file}).status, 0);
     const auto printed = summaryOf("log");
     for (const char* total : {"kernels", "copies", "memsets"})
       EXPECT_EQ(printed["totals"][total], recorded[total]) << readFile(dir_ / "log");

@@ -164,8 +164,8 @@ void checkOccupancy(Lab& lab) {
     ours.push_back(occupancy ? occupancy->blocksPerMultiprocessor : -1);
   });
   // The stand-in's driver does not round registers and shared memory as a GPU does.
-  lab.check(lab.simulated() ? ours.size() == theirs.size() : ours == theirs, "blocks on a multiprocessor",
-            "ours " + ours.dump() + ", the driver's " + theirs.dump());
+  lab.check(!ours.empty() && (lab.simulated() ? ours.size() == theirs.size() : ours == theirs),
+            "blocks on a multiprocessor", "ours " + ours.dump() + ", the driver's " + theirs.dump());
 
   SampledRun sampled = sampleBusyGpu(lab, "sample-clocks", recorded::kSmClock);
   lab.check(sampled.tracks.contains(std::string(recorded::kSmClock)), "NVML's samples", sampled.run.brief());

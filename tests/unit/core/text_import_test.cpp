@@ -86,6 +86,7 @@ TEST(TextImport, WholeNumbersThatWereSavedAsDecimalsStillCount) {
   const SessionPtr session = importContent("method,gputime,regperthread,stasmemperblock\nk,2.5,4.0,128.00\n");
   const KernelLaunch launch = kernelLaunchOf(firstDetailOf(*session, EventKind::Kernel));
   EXPECT_EQ(launch.registers, 4);
+  EXPECT_EQ(launch.staticShared, 128);
 }
 
 TEST(TextImport, ALogWithoutStartTimesIsLaidEndToEndAndSaysSo) {
