@@ -83,8 +83,8 @@ TEST_F(StandinTest, AFlushMayBeSlowCrashOrHang) {
   const std::pair<Command, const char*> hangs[] = {{workloadCommand("launches"), "flush=hang"},
                                                    {scenarioCommand("flush-in-child"), ""}};
   for (const auto& [command, switches] : hangs) {
-    const Observation run = observe(command, onStandin(switches), nextFiles(), std::chrono::seconds(1));
-    EXPECT_EQ(run.result.status, kHung) << switches;
+    const Observation run =
+        watchHang(command, switches, [](const Observation& soFar) { return soFar.count("flush_begun") > 0; });
     EXPECT_EQ(run.count("flush"), 0) << switches;
   }
 }

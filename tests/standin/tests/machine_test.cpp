@@ -89,9 +89,10 @@ TEST_F(StandinTest, AFaultIsStickyAndMayTakeEarlierTimings) {
 }
 
 TEST_F(StandinTest, AnEndlessKernelHoldsUpItsStream) {
-  Child child(workloadCommand("graphs"), {.environment = onStandin("endless_kernel=right")});
-  EXPECT_THROW(child.wait(std::chrono::seconds(1)), std::runtime_error);
-  EXPECT_EQ(child.outputSoFar(), "");
+  const Json wait{{"name", "cuCtxSynchronize"}};
+  const Observation run = watchHang(workloadCommand("graphs"), "endless_kernel=right",
+                                    [&](const Observation& soFar) { return soFar.count("enter", wait) > 0; });
+  EXPECT_EQ(run.count("exit", wait), 0);
 }
 
 TEST_F(StandinTest, TheDriverMayShutDownBeforeTheExitHandler) {

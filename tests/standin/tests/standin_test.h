@@ -17,8 +17,6 @@ class StandinTest : public testing::Test {
     return environment;
   }
 
-  std::filesystem::path nextFiles() { return folder_ / std::to_string(++runs_); }
-
   Observation watch(const Command& command, const std::string& switches = "",
                     const Environment& environment = {}) {
     return observe(command, onStandin(switches, environment), nextFiles(), std::chrono::seconds(200));
@@ -39,7 +37,20 @@ class StandinTest : public testing::Test {
     return readObservation(files);
   }
 
+  /// Watches a program that must hang where `reached` comes to hold.
+  Observation watchHang(const Command& command, const std::string& switches,
+                        const std::function<bool(const Observation&)>& reached) {
+    const std::filesystem::path files = nextFiles();
+    Child child(command, {.environment = withObserver(onStandin(switches), files)});
+    EXPECT_TRUE(eventually([&] { return reached(readObservation(files)); }))
+        << switches << child.errorsSoFar();
+    EXPECT_THROW(child.wait(std::chrono::seconds(1)), std::runtime_error) << switches;
+    return readObservation(files);
+  }
+
  private:
+  std::filesystem::path nextFiles() { return folder_ / std::to_string(++runs_); }
+
   TempDir folder_;
   int runs_ = 0;
 };
