@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 
@@ -21,9 +21,10 @@ class CommandFixture : public testing::Test {
   RunResult shell(const std::string& script) const {
     return run({"sh", "-c", script, gpulineProgram()}, options_);
   }
-  nlohmann::json summaryOf(const std::string& file) const {
-    return nlohmann::json::parse(gpuline({"summary", "--json", file}).out);
+  nlohmann::json jsonOf(const std::vector<std::string>& arguments) const {
+    return jsonFromGpuline(arguments, options_);
   }
+  nlohmann::json summaryOf(const std::string& file) const { return jsonOf({"summary", file}); }
   static std::ptrdiff_t filesIn(const std::filesystem::path& folder) {
     return std::distance(std::filesystem::directory_iterator(folder), {});
   }

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/process.h"
+#include "tests/cli/command_fixture.h"
 
 namespace gpuline::test {
 namespace {
 
 using nlohmann::json;
 
-class ServingCommand : public testing::Test {
+class ServingCommand : public CommandFixture {
  protected:
   /// A step of `length` µs. Its matrix product takes half of that and its softmax a quarter, launched one by
   /// one, as a graph, or with no record of the call.
@@ -51,8 +51,7 @@ class ServingCommand : public testing::Test {
   std::string printed(std::vector<std::string> arguments) const {
     save("t.json");
     arguments.insert(arguments.begin(), {"serving", "t.json"});
-    const RunResult result =
-        runGpuline(arguments, {.environment = {{"GPULINE_CACHE_MB", "0"}}, .directory = folder_.path()});
+    const RunResult result = gpuline(arguments);
     EXPECT_EQ(result.status, 0) << result.err;
     return result.out;
   }
@@ -73,7 +72,6 @@ class ServingCommand : public testing::Test {
     return all;
   }
 
-  TempDir folder_;
   json events_ = json::array();
   int now_ = 1000;
   int correlation_ = 0;

@@ -1,6 +1,7 @@
 // nvprof's command line and CUDA_PROFILE, on the stand-in driver.
 
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -21,9 +22,7 @@ class OldInterfaces : public StandinTest {
   }
 
   nlohmann::json summaryOf(const std::string& file) const {
-    const RunResult result = runGpuline({"summary", "--json", dir_ / file});
-    EXPECT_EQ(result.status, 0) << result.err;
-    return nlohmann::json::parse(result.out);
+    return jsonFromGpuline({"summary", dir_ / file});
   }
 
   void configureLog(const std::string& configuration, bool csv) {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "tests/cli/command_fixture.h"
 #include "tests/findings/tests/paper_machine.h"
-#include "tests/support/process.h"
 
 namespace gpuline::test {
 namespace {
@@ -12,7 +12,7 @@ using testing::Not;
 
 constexpr const char* kHostileName = "<script>alert(1)</script>|@team `x` \x1b[2J";
 
-class AnswerCommands : public testing::Test {
+class AnswerCommands : public CommandFixture {
  protected:
   AnswerCommands() {
     write("before.gpuline", 2ms);
@@ -32,16 +32,10 @@ class AnswerCommands : public testing::Test {
     }
     machine.finish();
   }
-
-  RunResult gpuline(const std::vector<std::string>& arguments) const {
-    return runGpuline(arguments, {.directory = folder_.path()});
-  }
-
-  TempDir folder_;
 };
 
 TEST_F(AnswerCommands, AnalyzeKeepsItsContract) {
-  const auto answer = nlohmann::json::parse(gpuline({"analyze", "--json", "before.gpuline"}).out);
+  const auto answer = jsonOf({"analyze", "before.gpuline"});
   EXPECT_EQ(answer.at("schema"), 1);
   const auto& device = answer.at("devices").at(0);
   EXPECT_EQ(device.at("device"), 0);
@@ -65,10 +59,8 @@ TEST_F(AnswerCommands, AnalyzeKeepsItsContract) {
 }
 
 TEST_F(AnswerCommands, WhatIfKeepsItsContractAndAgreesWithTheFinding) {
-  const auto finding =
-      nlohmann::json::parse(gpuline({"analyze", "--json", "before.gpuline"}).out).at("findings").at(1);
-  const auto answer =
-      nlohmann::json::parse(gpuline({"whatif", "--fix", "host-gap", "before.gpuline", "--json"}).out);
+  const auto finding = jsonOf({"analyze", "before.gpuline"}).at("findings").at(1);
+  const auto answer = jsonOf({"whatif", "--fix", "host-gap", "before.gpuline"});
   EXPECT_EQ(answer.at("per_step"), true);
   EXPECT_EQ(answer.at("unexplained_ns"), 0);
   EXPECT_NEAR(answer.at("replayed_ns").get<Time>(), answer.at("measured_ns").get<Time>(), 5 * kUs);
@@ -122,10 +114,7 @@ TEST_F(AnswerCommands, DiffGatesOnlyOnASlowdownOverTheLimit) {
 TEST_F(AnswerCommands, ARunEqualsItsExportInAnotherFormat) {
   for (const std::string format : {"chrome", "sqlite"}) {
     ASSERT_EQ(gpuline({"export", "before.gpuline", "--format", format, "-o", format}).status, 0);
-    const auto answer = nlohmann::json::parse(
-        runGpuline({"diff", "before.gpuline", format, "--json"},
-                   {.environment = {{"GPULINE_CACHE_MB", "0"}}, .directory = folder_.path()})
-            .out);
+    const auto answer = jsonOf({"diff", "before.gpuline", format});
     EXPECT_EQ(answer.at("per_step"), true) << format;
     EXPECT_EQ(answer.at("change_percent"), 0) << format;
   }

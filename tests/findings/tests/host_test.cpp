@@ -9,8 +9,8 @@
 #include "core/findings/what_if.h"
 #include "tests/findings/tests/sampled_loop.h"
 #include "tests/findings/tests/sketch.h"
+#include "tests/support/json_answer.h"
 #include "tests/support/paths.h"
-#include "tests/support/process.h"
 
 namespace gpuline::test {
 namespace {
@@ -38,8 +38,8 @@ class HostSamples : public testing::Test {
     return found != analysis->findings.end() ? *found : Finding();
   }
   nlohmann::json jsonOf(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin() + 1, {"--json", folder_ / "run.gpuline"});
-    return nlohmann::json::parse(runGpuline(arguments).out);
+    arguments.insert(arguments.begin() + 1, folder_ / "run.gpuline");
+    return jsonFromGpuline(arguments);
   }
 
   TempDir folder_;
@@ -146,8 +146,7 @@ TEST_F(HostSamples, KeepTheirLinesAndWaitsThroughAnExport) {
   for (const char* format : {"chrome", "perfetto", "sqlite"}) {
     const std::string file = folder_ / format;
     ASSERT_EQ(runGpuline({"export", folder_ / "run.gpuline", "--format", format, "-o", file}).status, 0);
-    EXPECT_EQ(nlohmann::json::parse(runGpuline({"host", "--json", file}).out)["functions"], expected)
-        << format;
+    EXPECT_EQ(jsonFromGpuline({"host", file})["functions"], expected) << format;
   }
 }
 

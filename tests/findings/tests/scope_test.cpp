@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "tests/cli/command_fixture.h"
 #include "tests/findings/tests/paper_machine.h"
-#include "tests/support/process.h"
 
 namespace gpuline::test {
 namespace {
@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 /// Twenty steps of 4 ms. The first ten keep the GPU busy; the others leave it idle for half of the time.
-class Scopes : public testing::Test {
+class Scopes : public CommandFixture {
  protected:
   Scopes() { write("run", 2ms); }
 
@@ -32,29 +32,20 @@ class Scopes : public testing::Test {
     machine.finish();
   }
 
-  RunResult gpuline(const std::vector<std::string>& arguments) const {
-    return runGpuline(arguments, {.directory = folder_.path()});
-  }
-  nlohmann::json json(std::vector<std::string> arguments) const {
-    arguments.emplace_back("--json");
-    return nlohmann::json::parse(gpuline(arguments).out);
-  }
   static std::vector<std::string> column(const nlohmann::json& rows, const char* key) {
     std::vector<std::string> values;
     for (const auto& row : rows) values.push_back(row.at(key));
     return values;
   }
-
-  TempDir folder_;
 };
 
 TEST_F(Scopes, FindingsStepsAndIdleTimeAreThoseOfTheStepsChosen) {
-  const auto early = json({"analyze", "run", "--step", "2..9"});
+  const auto early = jsonOf({"analyze", "run", "--step", "2..9"});
   EXPECT_THAT(early.at("findings"), IsEmpty());
   EXPECT_EQ(early.at("steps").size(), 8);
   EXPECT_LT(early["devices"][0].at("idle_ns"), kMs);
 
-  const auto late = json({"analyze", "run", "--step", "step 13..step 15"});
+  const auto late = jsonOf({"analyze", "run", "--step", "step 13..step 15"});
   EXPECT_THAT(column(late.at("steps"), "name"), ElementsAre("step 13", "step 14", "step 15"));
   EXPECT_THAT(column(late.at("findings"), "code"), ElementsAre("host-gap", "sync-stall"));
   EXPECT_NEAR(late["findings"][0].at("cost_ns").get<Time>(), 6 * kMs, 100 * kUs);
@@ -62,11 +53,11 @@ TEST_F(Scopes, FindingsStepsAndIdleTimeAreThoseOfTheStepsChosen) {
 }
 
 TEST_F(Scopes, ASummaryCountsWhatOverlapsAndCutsBusyTime) {
-  const auto step = json({"summary", "run", "--step", "11"});
+  const auto step = jsonOf({"summary", "run", "--step", "11"});
   EXPECT_THAT(column(step.at("kernels"), "name"), ElementsAre("late"));
   EXPECT_EQ(step["totals"].at("ranges"), 2);
 
-  const auto inside = json({"summary", "run", "--from", "1ms", "--to", "2ms"});
+  const auto inside = jsonOf({"summary", "run", "--from", "1ms", "--to", "2ms"});
   EXPECT_EQ(inside["totals"].at("gpu_busy_ns"), kMs);
   EXPECT_NEAR(inside["totals"].at("kernel_ns").get<Time>(), 4 * kMs, 50 * kUs);
   EXPECT_THAT(gpuline({"summary", "run", "--from", "1ms", "--to", "2ms"}).out,
@@ -75,8 +66,8 @@ TEST_F(Scopes, ASummaryCountsWhatOverlapsAndCutsBusyTime) {
 
 TEST_F(Scopes, ADiffComparesTheSamePartOfEachRun) {
   write("slower", 3ms);
-  EXPECT_EQ(json({"diff", "run", "slower", "--step", "1..10"}).at("verdict"), "same");
-  const auto late = json({"diff", "run", "slower", "--step", "11..20"});
+  EXPECT_EQ(jsonOf({"diff", "run", "slower", "--step", "1..10"}).at("verdict"), "same");
+  const auto late = jsonOf({"diff", "run", "slower", "--step", "11..20"});
   EXPECT_NEAR(late.at("change_percent").get<double>(), 25, 1);
   EXPECT_THAT(column(late.at("kernels"), "name"), ElementsAre("late"));
 }
@@ -99,10 +90,10 @@ TEST_F(Scopes, NoGainExceedsTheStretch) {
     machine.pop();
   }
   machine.finish();
-  const auto step = json({"analyze", "slow", "--step", "11"});
+  const auto step = jsonOf({"analyze", "slow", "--step", "11"});
   EXPECT_THAT(column(step.at("findings"), "code"), ElementsAre("slow-step"));
   EXPECT_NEAR(step["steps_from"].at("typical_ns").get<Time>(), 4 * kMs, 100 * kUs);
-  EXPECT_THAT(json({"analyze", "slow", "--from", "60ms", "--to", "61ms"}).at("findings"), IsEmpty());
+  EXPECT_THAT(jsonOf({"analyze", "slow", "--from", "60ms", "--to", "61ms"}).at("findings"), IsEmpty());
 }
 
 TEST_F(Scopes, WhatTheRunLacksIsRefusedWithWhatItHas) {

@@ -11,7 +11,7 @@
 #include "core/model/codec/keys.h"
 #include "core/model/recorded_names.h"
 #include "core/store/session_writer.h"
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -43,9 +43,7 @@ class OneGpu : public testing::Test {
     writer_->finish();
     return writer_->session();
   }
-  nlohmann::json jsonOf(const char* command) const {
-    return nlohmann::json::parse(runGpuline({command, "--json", dir_ / "run"}).out);
-  }
+  nlohmann::json jsonOf(const char* command) const { return jsonFromGpuline({command, dir_ / "run"}); }
 
   TempDir dir_;
   std::unique_ptr<SessionWriter> writer_ = SessionWriter::create(dir_ / "run");

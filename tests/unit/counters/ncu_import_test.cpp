@@ -7,7 +7,7 @@
 #include "core/counters/kernel_guide.h"
 #include "core/load/load.h"
 #include "core/model/device_properties.h"
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 #include "tests/unit/counters/ncu_files.h"
 
 namespace gpuline::test {
@@ -23,9 +23,8 @@ class NcuImport : public testing::Test {
   std::vector<KernelCounters> kernelsIn(const std::string& content) {
     return tabulateCounters(*load(content)).kernels;
   }
-  nlohmann::json jsonOf(std::vector<std::string> arguments) const {
-    arguments.emplace_back("--json");
-    return nlohmann::json::parse(runGpuline(arguments, {.directory = dir_.path()}).out);
+  nlohmann::json jsonOf(const std::vector<std::string>& arguments) const {
+    return jsonFromGpuline(arguments, {.directory = dir_.path()});
   }
   static bool isPartial(const Session& session) {
     return std::ranges::any_of(session.diagnoses(), meansPartial) ||

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 
@@ -23,14 +23,11 @@ class Written : public testing::Test {
   }
 
   RunResult ask(std::vector<std::string> arguments) const {
-    return runGpuline(std::move(arguments),
-                      {.environment = {{"GPULINE_CACHE_MB", "0"}}, .directory = dir_.path()});
+    return runGpuline(std::move(arguments), options_);
   }
 
   Json answer(const std::string& command, const std::string& file = ".") const {
-    const RunResult result = ask({command, file, "--json"});
-    EXPECT_EQ(result.status, 0) << result.err;
-    return Json::parse(result.out);
+    return jsonFromGpuline({command, file}, options_);
   }
 
   std::string refusal(const std::string& file) const {
@@ -40,6 +37,7 @@ class Written : public testing::Test {
   }
 
   TempDir dir_;
+  const RunOptions options_ = {.environment = {{"GPULINE_CACHE_MB", "0"}}, .directory = dir_.path()};
 };
 
 }  // namespace gpuline::test

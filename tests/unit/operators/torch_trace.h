@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 
@@ -107,13 +107,6 @@ class TorchTrace {
   Json events_ = Json::array();
   std::int64_t host_ = 1000, gpuFree_ = 0, correlation_ = 0;
 };
-
-inline nlohmann::json jsonFromGpuline(std::vector<std::string> arguments) {
-  arguments.emplace_back("--json");
-  const RunResult result = runGpuline(arguments);
-  EXPECT_EQ(result.status, 0) << result.err;
-  return nlohmann::json::parse(result.out);
-}
 
 inline nlohmann::json rowNamed(const nlohmann::json& rows, const std::string& name,
                                const char* key = "name") {

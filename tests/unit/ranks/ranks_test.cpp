@@ -10,7 +10,7 @@
 #include "core/model/error.h"
 #include "core/ranks/joined_run.h"
 #include "core/ranks/rank_analysis.h"
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 #include "tests/unit/ranks/synthetic_job.h"
 
 namespace gpuline::test {
@@ -223,8 +223,8 @@ TEST_F(Ranks, DigestsMadeApartMergeToTheSameAnswer) {
         runGpuline({"ranks", folder_ / ("rank-" + rank + ".gpuline"), "--digest", dir_ / "digests" / rank});
     ASSERT_EQ(made.status, 0) << made.err;
   }
-  const auto whole = nlohmann::json::parse(runGpuline({"ranks", "--json", folder_}).out);
-  const auto merged = nlohmann::json::parse(runGpuline({"ranks", "--json", dir_ / "digests"}).out);
+  const auto whole = jsonFromGpuline({"ranks", folder_});
+  const auto merged = jsonFromGpuline({"ranks", dir_ / "digests"});
   EXPECT_EQ(merged["straggler"]["rank"], 1);
   EXPECT_EQ(merged["straggler"]["doing"], whole["straggler"]["doing"]);
   EXPECT_NEAR(merged["ranks"][0]["waiting_ns"].get<double>(), whole["ranks"][0]["waiting_ns"].get<double>(),
@@ -255,8 +255,8 @@ TEST_F(Ranks, TheCorpusGivesSensibleWaits) {
 TEST_F(Ranks, EachStretchHasItsOwnStragglerWhicheverRanksAreListed) {
   open({.delay = [](int rank, int step) { return rank == (step < 20 ? 1 : 3) ? 2 * kMs : 0; }});
   const auto ranks = [&](std::vector<std::string> scope) {
-    scope.insert(scope.begin(), {"ranks", "--json", folder_.string()});
-    return nlohmann::json::parse(runGpuline(scope).out);
+    scope.insert(scope.begin(), {"ranks", folder_.string()});
+    return jsonFromGpuline(scope);
   };
   const auto early = ranks({"--step", "3..12"});
   EXPECT_EQ(early.at("straggler").at("rank"), 1);

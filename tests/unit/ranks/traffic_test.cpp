@@ -8,7 +8,7 @@
 #include "core/load/load.h"
 #include "core/ranks/rank_analysis.h"
 #include "core/store/session_writer.h"
-#include "tests/support/process.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -51,9 +51,7 @@ class TracedCollectives : public testing::Test {
             {"Out msg nelems", out},        {"dtype", "Float"},
             {"Group size", size},           {"Process Group Name", "0"}};
   }
-  json answer(const char* command = "ranks") const {
-    return json::parse(runGpuline({command, "--json", dir_ / "job"}).out);
-  }
+  json answer(const char* command = "ranks") const { return jsonFromGpuline({command, dir_ / "job"}); }
 
   TempDir dir_;
   json events_;
@@ -141,7 +139,7 @@ TEST_F(TracedCollectives, AWaitForAPeersNextProfilingCycleIsSetAsideInDigestsToo
     }
   }
   ASSERT_EQ(runGpuline({"ranks", dir_ / "cycles", "--digest", dir_ / "job/digest"}).status, 0);
-  for (const json& ranks : {json::parse(runGpuline({"ranks", "--json", dir_ / "cycles"}).out), answer()}) {
+  for (const json& ranks : {jsonFromGpuline({"ranks", dir_ / "cycles"}), answer()}) {
     EXPECT_EQ(ranks["straggler"], nullptr);
     EXPECT_EQ(ranks["ranks"].at(0)["started_apart_ns"], 500'000'000);
   }
