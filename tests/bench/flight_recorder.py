@@ -8,7 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from support.measuring import GPULINE, ROOT, children_cpu_seconds
+
+BUILD = ROOT / "build"
 ROUNDS = 100
 PARTS = 5
 
@@ -24,7 +26,7 @@ def main() -> None:
     steps = [f"ranges:{each * 8 // 10}", f"launch:{each // 10}", "sync", "say:round"] * ROUNDS
     with tempfile.TemporaryDirectory() as folder:
         session = Path(folder) / "flight.gpuline"
-        command: list[str | Path] = [BUILD / "bin/gpuline", "record", "-o", session, "--keep-last", "2", "--"]
+        command: list[str | Path] = [GPULINE, "record", "-o", session, "--keep-last", "2", "--"]
         command += [BUILD / "tests/capture/puppet", "cuda", *steps]
         environment = dict(os.environ, LD_LIBRARY_PATH=str(BUILD / "standin"))
         start = time.monotonic()
@@ -37,8 +39,7 @@ def main() -> None:
         for end in range(ROUNDS // PARTS, ROUNDS + 1, ROUNDS // PARTS):
             memory, size = map(max, zip(*readings[end - ROUNDS // PARTS : end], strict=True))
             print(f"| {end * each:,} | {memory / 1e6:.0f} MB | {size / 1e6:.1f} MB |")
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        cpu = usage.ru_utime + usage.ru_stime
+        cpu = children_cpu_seconds()
         print(f"\n{time.monotonic() - start:.0f} s, and {cpu:.0f} s of CPU with the program's")
 
 

@@ -7,14 +7,13 @@ import gzip
 import json
 import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from support.measuring import CORPUS, GPULINE, MAKE_TRACE, make_trace, measure
+from support.measuring import CORPUS, GPULINE, MAKE_TRACE, children_cpu_seconds, make_trace, measure
 
 LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 PEERS = {
@@ -76,10 +75,9 @@ def gzipped_and_in_a_folder(folder: Path) -> None:
             b"{", header, 1
         )
         (ranks / f"rank-{rank}.json.gz").write_bytes(gzip.compress(text, 1))
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_cpu_seconds()
     seconds, megabytes, _ = measure([GPULINE, "summary", "--json", ranks])
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    busy = (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / seconds
+    busy = (children_cpu_seconds() - before) / seconds
     cores = f"{busy:.2f} of {len(os.sched_getaffinity(0))} cores busy"
     print(f"32 gzipped ranks of 50,000 events: {seconds:.2f} s, {megabytes:.0f} MB, {cores}")
 

@@ -1,27 +1,21 @@
 """ranks.py [RANKS [EVENTS]]: the time and memory that opening and analysing a synthetic job take."""
 
 import json
-import resource
 import subprocess
 import sys
 import tempfile
 from typing import Any
 
-from support.measuring import GPULINE, ROOT, measure
+from support.measuring import GPULINE, ROOT, children_cpu_seconds, measure
 
 RANKS = sys.argv[1] if len(sys.argv) > 1 else "256"
 EVENTS = sys.argv[2] if len(sys.argv) > 2 else "200000"
 
 
-def processor_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def report(title: str, *arguments: str) -> Any:
-    before = processor_time()
+    before = children_cpu_seconds()
     seconds, megabytes, output = measure([GPULINE, *arguments])
-    print(f"{title}: {seconds:.2f} s, {processor_time() - before:.2f} s of CPU time, {megabytes:.0f} MB")
+    print(f"{title}: {seconds:.2f} s, {children_cpu_seconds() - before:.2f} s of CPU time, {megabytes:.0f} MB")
     return json.loads(output)
 
 

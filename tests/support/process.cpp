@@ -4,6 +4,18 @@
 
 namespace gpuline::test {
 
+std::vector<std::string> environmentWith(char** inherited, const RunOptions& options) {
+  std::vector<std::string> entries;
+  for (char** entry = inherited; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!options.environment.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : options.environment) {
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
 std::string Child::outputSoFar() const { return readFile(files_ / "out"); }
 
 std::string Child::errorsSoFar() const { return readFile(files_ / "err"); }

@@ -22,6 +22,9 @@ struct RunOptions {
   std::filesystem::path input;  ///< By default there is nothing to read.
 };
 
+/// NAME=VALUE for each variable of a child. `inherited` ends with a null.
+std::vector<std::string> environmentWith(char** inherited, const RunOptions& options);
+
 struct RunResult {
   int status = 0;  ///< The exit code, or 128 + N for signal N.
   std::string out;

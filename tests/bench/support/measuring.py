@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,12 @@ def measure(command: Command, runs: int = 1) -> tuple[float, float, bytes]:
             times.append(time.perf_counter() - start)
             megabytes = int(memory.read()) * 1024 / 1e6
     return min(times), megabytes, result.stdout
+
+
+def children_cpu_seconds() -> float:
+    """Of all the child processes that have ended so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def make_trace(kind: str, events: int, trace: Path) -> dict[str, int]:

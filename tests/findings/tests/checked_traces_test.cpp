@@ -6,6 +6,7 @@
 #include "tests/findings/tests/damaged_traces.h"
 #include "tests/findings/tests/sketch.h"
 #include "tests/support/paths.h"
+#include "tests/support/session_lists.h"
 
 namespace gpuline::test {
 namespace {
@@ -13,13 +14,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-std::vector<std::string> diagnosedIn(const Session& session) {
-  std::vector<std::string> codes;
-  codes.reserve(session.diagnoses().size());
-  for (const Diagnosis& diagnosis : session.diagnoses()) codes.push_back(diagnosis.code);
-  return codes;
-}
 
 std::vector<Event> untimedIn(const Session& session) {
   std::vector<Event> events;
@@ -59,12 +53,12 @@ class CheckedTraces : public testing::Test {
 
 TEST_F(CheckedTraces, AreLeftAloneIfHealthyOrCutAtEitherEnd) {
   forEachSeed([&](Trace& trace) {
-    EXPECT_THAT(diagnosedIn(*openTraces({trace})), IsEmpty());
+    EXPECT_THAT(diagnosisCodes(*openTraces({trace})), IsEmpty());
     const TimeSpan span = trace.span();
     cutStart(trace, span.start + below(span.length() / 3));
     cutEnd(trace, span.end - below(span.length() / 3));
     const SessionPtr session = openTraces({trace});
-    EXPECT_THAT(diagnosedIn(*session), IsEmpty());
+    EXPECT_THAT(diagnosisCodes(*session), IsEmpty());
     EXPECT_EQ(stateOf(*session), SessionState::Complete);
     EXPECT_EQ(runTotals(*session).kernels, trace.kernels());
   });
@@ -77,7 +71,7 @@ TEST_F(CheckedTraces, MarkEachDroppedRecordAtItsLaunch) {
     const std::uint64_t correlation = trace.kernel(first).correlation;
     dropRecords(trace, first, count);
     const SessionPtr session = openTraces({trace});
-    EXPECT_THAT(diagnosedIn(*session), ElementsAre("gpu-records-missing"));
+    EXPECT_THAT(diagnosisCodes(*session), ElementsAre("gpu-records-missing"));
     EXPECT_EQ(stateOf(*session), SessionState::Partial);
     EXPECT_EQ(runTotals(*session).untimedLaunches, count);
     const Event marked = untimedIn(*session).at(0);
@@ -106,7 +100,7 @@ TEST_F(CheckedTraces, ExpectNoRecordOfCallsThatMayMakeNoWork) {
   trace_.events.push_back({"cuda_driver", "cuLaunchKernel", {start + kUs, start + 2 * kUs}, ++correlation_});
   trace_.events.push_back({"kernel", "inner", {start + 9 * kUs, start + 20 * kUs}, correlation_});
   call("cudaDeviceSynchronize");
-  EXPECT_THAT(diagnosedIn(*openTraces({trace_})), IsEmpty());
+  EXPECT_THAT(diagnosisCodes(*openTraces({trace_})), IsEmpty());
 }
 
 TEST_F(CheckedTraces, ExcuseTheLaunchesOfACaptureThatBeganBeforeThem) {
@@ -114,7 +108,7 @@ TEST_F(CheckedTraces, ExcuseTheLaunchesOfACaptureThatBeganBeforeThem) {
   trace_.events.push_back({"cuda_runtime", "cudaLaunchKernel", {kMs, kMs + kUs}, 1});
   call("cudaStreamEndCapture");
   call("cudaDeviceSynchronize");
-  EXPECT_THAT(diagnosedIn(*openTraces({trace_})), IsEmpty());
+  EXPECT_THAT(diagnosisCodes(*openTraces({trace_})), IsEmpty());
 }
 
 TEST_F(CheckedTraces, MissAGraphThatWasWaitedFor) {
@@ -134,7 +128,7 @@ TEST_F(CheckedTraces, AlignAClockThatIsOffByMicrosecondsOrDays) {
     SCOPED_TRACE(shift);
     shiftGpuClock(trace, shift);
     const SessionPtr session = openTraces({trace});
-    ASSERT_THAT(diagnosedIn(*session), ElementsAre("clock-mismatch"));
+    ASSERT_THAT(diagnosisCodes(*session), ElementsAre("clock-mismatch"));
     EXPECT_THAT(session->diagnoses()[0].message, HasSubstr(shift > 0 ? "earlier" : "later"));
     EXPECT_EQ(stateOf(*session), SessionState::Complete);
     EXPECT_EQ(runTotals(*session).gpuBusy, healthy.gpuBusy);
@@ -153,7 +147,7 @@ TEST_F(CheckedTraces, SetAsideOnlyTheRecordThatCannotBe) {
                   : how == 1 ? TimeSpan{kernel.span.start + error, kernel.span.end + error}
                              : TimeSpan{kernel.span.start, kernel.span.end + error};
     const SessionPtr session = openTraces({trace});
-    ASSERT_THAT(diagnosedIn(*session), ElementsAre("clock-mismatch"));
+    ASSERT_THAT(diagnosisCodes(*session), ElementsAre("clock-mismatch"));
     EXPECT_THAT(session->diagnoses()[0].message, testing::Not(HasSubstr("moved")));
     EXPECT_THAT(untimedIn(*session), ElementsAre(testing::Field(&Event::correlation, kernel.correlation)));
     EXPECT_EQ(session->span(), (TimeSpan{trace.steps().front().start, trace.steps().back().end}));
@@ -181,7 +175,7 @@ TEST_F(CheckedTraces, LetNeighboursOverlapAndDisbelieveAWaitForAnotherDevice) {
   const Time launched = trace_.kernel(24).span.start + 200 * kUs;
   trace_.events.push_back({"cuda_runtime", "cudaDeviceSynchronize", {launched, launched + 6 * kUs}, 999});
   std::erase_if(trace_.events, [](const TracedEvent& event) { return event.correlation == 39; });
-  EXPECT_THAT(diagnosedIn(*openTraces({trace_})), IsEmpty());
+  EXPECT_THAT(diagnosisCodes(*openTraces({trace_})), IsEmpty());
 }
 
 TEST_F(CheckedTraces, NeedNoWaitThatBlocks) {
@@ -200,7 +194,7 @@ TEST_F(CheckedTraces, ExcuseALongKernelThatTheEndCutOff) {
   trace.events.resize(24);
   for (int index = 3; index < 12; ++index) trace.kernel(index).stream = 7;
   dropRecords(trace, 3, 1);
-  EXPECT_THAT(diagnosedIn(*openTraces({trace})), IsEmpty());
+  EXPECT_THAT(diagnosisCodes(*openTraces({trace})), IsEmpty());
   dropRecords(trace, 3, 2);
   EXPECT_EQ(runTotals(*openTraces({trace})).untimedLaunches, 3);
 }
@@ -221,7 +215,7 @@ TEST_F(CheckedTraces, AreFollowedPastWhatIsHeldInMemory) {
       healthyTrace({.steps = 1, .kernelsPerStep = 70'000, .streams = 2, .kernel = 20 * kUs}, random_);
   dropRecords(trace, 69'000, 5);
   const SessionPtr session = openTraces({trace});
-  EXPECT_THAT(diagnosedIn(*session), ElementsAre("gpu-records-missing"));
+  EXPECT_THAT(diagnosisCodes(*session), ElementsAre("gpu-records-missing"));
   EXPECT_EQ(runTotals(*session).untimedLaunches, 5);
 }
 
@@ -229,7 +223,7 @@ TEST_F(CheckedTraces, AreNotJudgedWhereCorrelationsRepeat) {
   for (TracedEvent& event : trace_.events)
     event.correlation = event.correlation == 0 ? 0 : event.correlation % 13 + 1;
   const SessionPtr session = openTraces({trace_});
-  EXPECT_THAT(diagnosedIn(*session), IsEmpty());
+  EXPECT_THAT(diagnosisCodes(*session), IsEmpty());
   EXPECT_EQ(session->flaws().at(0).flaw.name, "processes_unchecked");
 }
 
@@ -242,7 +236,7 @@ TEST_F(CheckedTraces, JoinTheCyclesOfEachRank) {
     std::ranges::move(splitIntoCycles(trace, 2, 3), std::back_inserter(files));
     std::ranges::shuffle(files, random_);
     const SessionPtr session = openTraces(files);
-    EXPECT_THAT(diagnosedIn(*session), IsEmpty());
+    EXPECT_THAT(diagnosisCodes(*session), IsEmpty());
     ASSERT_EQ(session->processes().size(), 2U);
     const Totals totals = runTotals(*session);
     EXPECT_EQ(totals.devices, 2);
@@ -277,7 +271,7 @@ TEST_F(CheckedTraces, SplitAMergedFileIntoItsRanks) {
       std::tie(trace.rank, trace.worldSize, trace.device) = std::tuple(rank, 3, oneNumber ? 0 : rank);
     }
     const SessionPtr merged = openTraceJson(traceJson(ranks, merge));
-    EXPECT_THAT(diagnosedIn(*merged), IsEmpty());
+    EXPECT_THAT(diagnosisCodes(*merged), IsEmpty());
     EXPECT_EQ(ranksIn(*merged), ranksIn(*openTraces(ranks)));
     EXPECT_EQ(runTotals(*merged).devices, 3);
   });
@@ -317,7 +311,7 @@ TEST_F(CheckedTraces, FindNothingWrongInThePublicOnes) {
        {"chrome-json/launch-bound-bert-h100.json.gz", "chrome-json/qwen-mi300.json.gz",
         "nsys-sqlite/2025.5-cuda-graph.sqlite.gz", "nsys-sqlite/2026.2-nccl-2proc-2gpu.sqlite.gz",
         "nvprof-db/v16-nccl-4gpu.nvvp.gz"}) {
-    EXPECT_THAT(diagnosedIn(*loadSession({corpusDir() / name})),
+    EXPECT_THAT(diagnosisCodes(*loadSession({corpusDir() / name})),
                 testing::Each(testing::Not(testing::AnyOf("gpu-records-missing", "clock-mismatch"))))
         << name;
   }

@@ -12,21 +12,6 @@
 #include "core/platform/posix/process.h"
 
 namespace gpuline::test {
-namespace {
-
-std::vector<std::string> environmentWith(const RunOptions& options) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!options.environment.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : options.environment) {
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
-}
-
-}  // namespace
 
 Child::Child(const std::vector<std::string>& command, const RunOptions& options) {
   posix_spawn_file_actions_t actions;
@@ -47,7 +32,7 @@ Child::Child(const std::vector<std::string>& command, const RunOptions& options)
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
-  const std::vector<std::string> environment = environmentWith(options);
+  const std::vector<std::string> environment = environmentWith(environ, options);
   const int error = posix_spawnp(&pid_, command.front().c_str(), &actions, &attributes,
                                  nullTerminated(command).data(), nullTerminated(environment).data());
   posix_spawnattr_destroy(&attributes);

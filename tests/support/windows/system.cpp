@@ -7,21 +7,6 @@
 #include "tests/support/process.h"
 
 namespace gpuline::test {
-namespace {
-
-std::vector<std::string> environmentWith(const RunOptions& options) {
-  std::vector<std::string> entries;
-  for (char** entry = _environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!options.environment.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : options.environment) {
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
-}
-
-}  // namespace
 
 std::filesystem::path testProgram() { return ownProgram(); }
 
@@ -40,7 +25,7 @@ Child::Child(const std::vector<std::string>& command, const RunOptions& options)
   windows::Handle process = windows::startProgram(
       {.file = file.has_parent_path() ? file : windows::findOnPath(command.front()).value_or(file),
        .arguments = command,
-       .environment = environmentWith(options),
+       .environment = environmentWith(_environ, options),
        .directory = options.directory,
        .streams = {input.get(), out.get(), err.get()}});
   pid_ = GetProcessId(process.get());

@@ -142,26 +142,11 @@ TotalsByKey totalsOf(const Session& session) {
   return byKey;
 }
 
-std::vector<std::string> diagnosisCodes(const Session& session) {
-  std::vector<std::string> codes;
-  for (const Diagnosis& diagnosis : session.diagnoses()) codes.push_back(diagnosis.code);
-  return codes;
-}
-
 std::int64_t flawCount(const Session& session, std::string_view name) {
   for (const auto& [flaw, count] : session.flaws()) {
     if (flaw.name == name) return count;
   }
   return 0;
-}
-
-std::vector<TrackEvent> eventsOf(const Session& session, std::optional<EventKind> kind) {
-  std::vector<TrackEvent> events;
-  session.visitEvents(session.allTracks(), {.kind = kind}, [&](TrackId track, const Event& event) {
-    events.push_back({track, event});
-    return true;
-  });
-  return events;
 }
 
 std::vector<std::string> namesOf(const Session& session, EventKind kind) {

@@ -8,6 +8,7 @@
 #include "core/analysis/summary.h"
 #include "core/store/session_writer.h"
 #include "tests/support/paths.h"
+#include "tests/support/session_lists.h"
 
 namespace gpuline::test {
 
@@ -43,9 +44,7 @@ void exportTo(const std::filesystem::path& file, const Session& session, std::st
 
 using TotalsByKey = std::map<std::string, std::optional<std::int64_t>>;
 TotalsByKey totalsOf(const Session& session);
-std::vector<std::string> diagnosisCodes(const Session& session);
 std::int64_t flawCount(const Session& session, std::string_view name);
-std::vector<TrackEvent> eventsOf(const Session& session, std::optional<EventKind> kind = {});
 std::vector<std::string> namesOf(const Session& session, EventKind kind);
 
 /// Of the first event of this kind.

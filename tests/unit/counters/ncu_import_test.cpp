@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "core/analysis/summary.h"
 #include "core/counters/kernel_guide.h"
 #include "core/load/load.h"
 #include "core/model/device_properties.h"
@@ -26,10 +27,7 @@ class NcuImport : public testing::Test {
   nlohmann::json jsonOf(const std::vector<std::string>& arguments) const {
     return jsonFromGpuline(arguments, {.directory = dir_.path()});
   }
-  static bool isPartial(const Session& session) {
-    return std::ranges::any_of(session.diagnoses(), meansPartial) ||
-           std::ranges::any_of(session.flaws(), [](const FlawCount& counted) { return counted.flaw.loss; });
-  }
+  static bool isPartial(const Session& session) { return stateOf(session) == SessionState::Partial; }
 
   const std::vector<NcuLaunch> two_ = {
       {.symbol = "_Z4copyPf",

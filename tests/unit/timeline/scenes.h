@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/timeline/scene.h"
+#include "tests/support/session_lists.h"
 #include "tests/unit/timeline/sample_run.h"
 
 namespace gpuline::test {
@@ -15,15 +16,6 @@ inline timeline::Scene sceneOf(const SessionPtr& session, const timeline::Arrang
   scene.viewport.setBounds(session->span());
   scene.viewport.fit();
   return scene;
-}
-
-inline std::vector<TrackEvent> eventsOf(const Session& session) {
-  std::vector<TrackEvent> events;
-  session.visitEvents(session.allTracks(), {}, [&](TrackId track, const Event& event) {
-    events.push_back({track, event});
-    return true;
-  });
-  return events;
 }
 
 class Dice {
