@@ -10,7 +10,7 @@ from pages import INDEX, PAGES, ROOT
 GPULINE = Path(sys.argv[1]) / "bin/gpuline"
 # Flags of other programs, which the manual has reason to name.
 FOREIGN = {
-    *("--before", "--fixed", "--standin", "--quick", "--cudabacktrace", "--gpu-metrics-devices"),
+    *("--fixed", "--quick", "--cudabacktrace", "--gpu-metrics-devices"),
     *("--capture-range", "--cuda-graph-trace", "--track-memory-allocations", "--include-blobs"),
     *("--oversubscribe", "--allow-run-as-root", "--cpu-profiling", "--page", "--cap-add"),
 }

@@ -96,7 +96,7 @@ TEST_F(PublicTraces, BreakdownAndOverlapAgreeWithHolisticTraceAnalysis) {
                                             "torch-compile-mi300"};
   const auto index = nlohmann::json::parse(readFile(corpusDir() / "chrome.json"));
   int compared = 0;
-  for (const auto& entry : index.is_array() ? index : index.at("files")) {
+  for (const auto& entry : index) {
     const std::filesystem::path file = entry.at("file").get<std::string>();
     if (!entry.contains("hta_run") || miscounted.contains(file.stem().stem())) continue;
     SCOPED_TRACE(file);

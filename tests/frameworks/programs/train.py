@@ -1,6 +1,6 @@
 """An ordinary PyTorch training script, which knows nothing of any profiler.
 
-usage: train.py [--steps N] [--compile] [--linger]
+usage: train.py [--compile] [--linger]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-BATCH, TOKENS, WIDTH, HEADS = 32, 256, 512, 8
+STEPS, BATCH, TOKENS, WIDTH, HEADS = 4, 32, 256, 512, 8
 
 
 class Block(nn.Module):
@@ -38,14 +38,13 @@ def train_step(model, optimiser, batch):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--steps", type=int, default=4)
     parser.add_argument("--compile", action="store_true", help="also train a compiled model")
     parser.add_argument("--linger", action="store_true", help="wait to be killed at the end")
     options = parser.parse_args()
 
     model = nn.Sequential(nn.Embedding(1000, WIDTH), Block(), Block()).cuda()
     optimiser = torch.optim.Adam(model.parameters(), capturable=True)
-    tokens = TensorDataset(torch.randint(1000, (BATCH * options.steps, TOKENS)))
+    tokens = TensorDataset(torch.randint(1000, (BATCH * STEPS, TOKENS)))
     loader = DataLoader(tokens, BATCH, num_workers=2, pin_memory=True, multiprocessing_context="fork")
 
     uploads, compute = torch.cuda.Stream(), torch.cuda.Stream()
@@ -62,14 +61,14 @@ def main():
     optimiser.zero_grad()
     with torch.cuda.graph(graph):
         train_step(model, optimiser, batch)
-    for _ in range(options.steps):
+    for _ in range(STEPS):
         with torch.profiler.record_function("replay"):
             graph.replay()
     torch.cuda.synchronize()
 
     if options.compile:
         compiled = torch.compile(nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU()).cuda())
-        for _ in range(options.steps):
+        for _ in range(STEPS):
             compiled(torch.ones(BATCH, WIDTH, device="cuda")).sum().backward()
         torch.cuda.synchronize()
 

@@ -33,7 +33,6 @@ constexpr NumberKey kNumberKeys[] = {
     {"mig", &Switches::mig},
     {"mps", &Switches::mps},
     {"peer_access", &Switches::peerAccess},
-    {"loop_iterations", &Switches::loopIterations},
     {"init_error", &Switches::initError},
     {"hook_on_failure", &Switches::hookOnFailure},
     {"context_error", &Switches::contextError},

@@ -16,7 +16,6 @@ struct Switches {
   std::int64_t mig = 0;
   std::int64_t mps = 0;
   std::int64_t peerAccess = 1;
-  std::int64_t loopIterations = 3;
   std::string log;
 
   std::int64_t initError = 0;

@@ -18,6 +18,8 @@ struct CUgraphExec_st {
 namespace gpuline::standin {
 namespace {
 
+constexpr std::int64_t kLoopTurns = 3;
+
 class GraphLaunch {
  public:
   explicit GraphLaunch(CUgraphExec_st& executable) : executable_(executable) {}
@@ -81,7 +83,7 @@ class GraphLaunch {
     const std::size_t body = type == CU_GRAPH_COND_TYPE_SWITCH ? value : value != 0 ? 0 : 1;
     const bool outerRepeats = context.repeats;
     context.conditional = true;
-    std::int64_t turns = type == CU_GRAPH_COND_TYPE_WHILE ? switches().loopIterations : 1;
+    std::int64_t turns = type == CU_GRAPH_COND_TYPE_WHILE ? kLoopTurns : 1;
     while (body < node.bodies.size() && turns-- > 0) {
       context.repeats = outerRepeats || turns > 0;
       end = run(*node.bodies[body], stream, end, context);

@@ -131,8 +131,8 @@ SessionPtr openBytes(const std::string& bytes) {
 /// attributes and tracks differ from the true ones without saying that they were lost.
 int expectOnlyTrueEvents(const Session& session, const KnownRun& run) {
   std::vector<bool> seen(run.events.size());
-  std::map<std::pair<StringId, std::int64_t>, bool> names;
-  std::map<std::pair<DetailId, std::int64_t>, bool> details;
+  std::set<std::pair<StringId, std::int64_t>> names;
+  std::set<std::pair<DetailId, std::int64_t>> details;
   std::set<std::pair<TrackId, TrackId>> tracks;
   std::int64_t kernels = 0;
   std::int64_t count = 0;
@@ -143,8 +143,8 @@ int expectOnlyTrueEvents(const Session& session, const KnownRun& run) {
       ADD_FAILURE() << event.serial;
     seen[event.serial] = true;
     if (event.serial % 7 == 0) {
-      names.try_emplace({event.name, event.serial % KnownRun::kNames});
-      details.try_emplace({event.detail, event.serial % 50});
+      names.insert({event.name, event.serial % KnownRun::kNames});
+      details.insert({event.detail, event.serial % 50});
       tracks.emplace(track, trueTrack);
     }
     ++count;
@@ -159,11 +159,11 @@ int expectOnlyTrueEvents(const Session& session, const KnownRun& run) {
 
   int wrong = 0;
   const auto isLost = [](const std::string& name) { return name.ends_with("lost to damage)"); };
-  for (const auto& [key, unused] : names) {
+  for (const auto& key : names) {
     const std::string name = session.name(key.first);
     wrong += name == KnownRun::nameOf(key.second) || isLost(name) ? 0 : 1;
   }
-  for (const auto& [key, unused] : details)
+  for (const auto& key : details)
     wrong += key.first == 0 || session.detail(key.first) == KnownRun::detailOf(key.second) ? 0 : 1;
   for (const auto& [id, trueId] : tracks) {
     const Track& track = session.tracks()[id];
