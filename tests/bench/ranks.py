@@ -15,7 +15,9 @@ EVENTS = sys.argv[2] if len(sys.argv) > 2 else "200000"
 def report(title: str, *arguments: str) -> Any:
     before = children_cpu_seconds()
     seconds, megabytes, output = measure([GPULINE, *arguments])
-    print(f"{title}: {seconds:.2f} s, {children_cpu_seconds() - before:.2f} s of CPU time, {megabytes:.0f} MB")
+    print(
+        f"{title}: {seconds:.2f} s, {children_cpu_seconds() - before:.2f} s of CPU time, {megabytes:.0f} MB"
+    )
     return json.loads(output)
 
 
