@@ -54,6 +54,25 @@ TEST_F(Window, ADockKeepsTheSizeThatItWasDraggedToEvenAfterASmallWindow) {
   EXPECT_TRUE(comesTrue([&] { return height() > wanted; }));
 }
 
+TEST_F(Window, PanelsWhoseTabsDoNotFitAreUnderMoreAndNoTabIsCut) {
+  open(test::sourceDir() / "tests/formats/v1/complete.gpuline");
+  showPanel("SQL");
+  const auto& bar = find<QTabBar>("Panels");
+  const auto& more = find<QAbstractButton>("List Panels");
+  const auto isWhole = [&] { return bar.sizeHint().width() <= bar.width() && bar.tabRect(0).left() == 0; };
+  for (const char* title : {"SQL", "Console", "Events", "Kernels"}) {
+    showPanel(title);
+    EXPECT_EQ(bar.tabText(bar.currentIndex()), title);
+    EXPECT_TRUE(comesTrue(isWhole)) << title;
+    EXPECT_TRUE(more.isVisible()) << title;
+  }
+  find<QTableView>("Kernels");
+
+  pick(views().docking().dock(Docking::kDetails).menu(), "Hide");
+  EXPECT_TRUE(comesTrue([&] { return !more.isVisible() && isWhole(); }));
+  EXPECT_EQ(bar.count(), views().docking().dock(Docking::kPanels).tabCount());
+}
+
 TEST_F(Window, EveryKindOfTableFiltersAsYouType) {
   openSteps(3);
   auto& kernels = find<QTableView>("Kernels");

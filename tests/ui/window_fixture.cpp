@@ -181,16 +181,22 @@ void Window::rightClick(QPoint point, const QString& item) {
 
 void Window::showPanel(const QString& title, const QString& tabs) {
   auto& bar = find<QTabBar>(tabs);
-  int tab = 0;
-  ASSERT_TRUE(comesTrue([&] {
-    for (tab = 0; tab < bar.count(); ++tab) {
-      if (bar.tabText(tab).section(" (", 0, 0) == title) break;
+  QMenu& more = views().findChild<PanelDock*>(tabs)->moreMenu();
+  const auto placeOfTab = [&] {
+    for (int tab = 0; tab < bar.count(); ++tab) {
+      if (bar.tabText(tab).section(" (", 0, 0) == title) return tab;
     }
-    return tab < bar.count();
-  })) << title.toStdString();
+    return -1;
+  };
+  const auto isInMenu = [&] {
+    Q_EMIT more.aboutToShow();
+    return std::ranges::any_of(more.actions(),
+                               [&](const QAction* item) { return item->text().startsWith(title); });
+  };
+  ASSERT_TRUE(comesTrue([&] { return placeOfTab() >= 0 || isInMenu(); })) << title.toStdString();
   QCoreApplication::processEvents();
-  QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(tab).center());
-  bar.setCurrentIndex(tab);  // It may have been scrolled out of sight.
+  if (placeOfTab() < 0) return pick(more, title);
+  QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(placeOfTab()).center());
 }
 
 QString Window::visibleText() const {

@@ -2,6 +2,8 @@
 
 #include <QEvent>
 #include <QToolButton>
+#include <algorithm>
+#include <utility>
 
 #include "ui/support/widgets.h"
 
@@ -22,8 +24,10 @@ PanelDock::PanelDock(const QString& name) : QDockWidget(name) {
   more_ = new QToolButton;
   more_->setText("More");
   more_->setAccessibleName("List " + name);
-  more_->setToolTip("List all panels, since their tabs do not fit");
-  connect(more_, &QToolButton::clicked, this, [this] { listTabs(*more_); });
+  more_->setToolTip("List the panels whose tabs do not fit");
+  connect(more_, &QToolButton::clicked, this,
+          [this] { moreMenu_->popup(more_->mapToGlobal(more_->rect().bottomLeft())); });
+  connect(moreMenu_, &QMenu::aboutToShow, this, &PanelDock::fillMoreMenu);
   bar_ = new QHBoxLayout(title);
   bar_->setContentsMargins(2, 0, 4, 0);
   bar_->setSpacing(0);
@@ -32,13 +36,15 @@ PanelDock::PanelDock(const QString& name) : QDockWidget(name) {
   bar_->addStretch(1);
   bar_->addWidget(arrange);
   more_->hide();
-  tabs_->installEventFilter(this);
+  title->installEventFilter(this);
   pages_->installEventFilter(this);
   setTitleBarWidget(title);
   pages_->setProperty("role", "panel");
   fitPanel();
   setWidget(pages_);
-  connect(tabs_, &QTabBar::currentChanged, this, &PanelDock::showCurrent);
+  connect(tabs_, &QTabBar::currentChanged, this, [this](int index) {
+    if (index >= 0) showPanel(inBar_.at(index));
+  });
   connect(tabs_, &QTabBar::tabBarClicked, this, &PanelDock::tabClicked);
 }
 
@@ -53,22 +59,15 @@ QAbstractButton& PanelDock::addEnlargeButton() {
 }
 
 bool PanelDock::eventFilter(QObject* watched, QEvent* event) {
-  if (watched == tabs_ && (event->type() == QEvent::Resize || event->type() == QEvent::Paint))
-    more_->setVisible(tabs_->sizeHint().width() > tabs_->width() + (more_->isVisible() ? more_->width() : 0));
+  if (watched == bar_->parentWidget() && event->type() == QEvent::Resize) fitTabs();
   if (watched == pages_ && event->type() == QEvent::LayoutRequest) fitPanel();
   return QDockWidget::eventFilter(watched, event);
 }
 
-void PanelDock::listTabs(QWidget& under) {
-  auto* list = new QMenu(this);
-  list->setAttribute(Qt::WA_DeleteOnClose);
-  for (const auto& [rank, panel] : panels_) {
-    list->addAction(tabs_->tabText(indexOf(panel)), this, [this, chosen = panel] {
-      setCurrent(chosen);
-      Q_EMIT tabClicked();
-    });
-  }
-  list->popup(under.mapToGlobal(under.rect().bottomLeft()));
+void PanelDock::showPanel(QWidget* panel) {
+  if (pages_->indexOf(panel) < 0) pages_->addWidget(panel);
+  pages_->setCurrentWidget(panel);
+  fitPanel();
 }
 
 // Only the panel in front sets how small the dock can be. It is never squeezed until its parts are cut.
@@ -80,40 +79,85 @@ void PanelDock::fitPanel() {
   Q_EMIT leastSizeChanged();
 }
 
-int PanelDock::indexOf(QWidget* panel) const {
-  const auto found =
-      std::find_if(panels_.begin(), panels_.end(), [&](const auto& entry) { return entry.second == panel; });
-  return found == panels_.end() ? -1 : static_cast<int>(found - panels_.begin());
-}
+std::vector<PanelDock::Tab> PanelDock::tabsThatFit() const {
+  constexpr int kPadding = 2 * 6;  // As in resources/style.qss.
+  const auto widthOf = [this](const Tab& tab) {
+    return tabs_->fontMetrics().size(Qt::TextShowMnemonic, tab.title).width() + kPadding;
+  };
+  int spare =
+      bar_->parentWidget()->width() - bar_->contentsMargins().left() - bar_->contentsMargins().right();
+  for (int index = 0; index < bar_->count(); ++index) {
+    const QWidget* button = bar_->itemAt(index)->widget();
+    if (button != nullptr && button != tabs_ && button != more_) spare -= button->sizeHint().width();
+  }
+  for (const Tab& tab : panels_) spare -= widthOf(tab);
+  if (spare < 0) spare -= more_->sizeHint().width();
 
-void PanelDock::showCurrent() {
-  if (tabs_->currentIndex() < 0) return;
-  QWidget* panel = panels_.at(tabs_->currentIndex()).second;
-  if (pages_->indexOf(panel) < 0) pages_->addWidget(panel);
-  pages_->setCurrentWidget(panel);
-  fitPanel();
+  std::vector<Tab> fitting = panels_;
+  for (auto index = std::ssize(panels_) - 1; index >= 0 && spare < 0; --index) {
+    if (panels_[index].panel == current()) continue;
+    spare += widthOf(panels_[index]);
+    fitting.erase(fitting.begin() + index);
+  }
+  return fitting;
 }
 
 // Tabs are taken out, not hidden: with hidden ones, a QTabBar that is too narrow scrolls past its start.
+void PanelDock::fitTabs() {
+  const std::vector<Tab> fitting = tabsThatFit();
+  const QSignalBlocker quiet(tabs_);
+  for (int index = tabs_->count() - 1; index >= 0; --index) {
+    if (std::ranges::count(fitting, inBar_[index], &Tab::panel) > 0) continue;
+    inBar_.erase(inBar_.begin() + index);
+    tabs_->removeTab(index);
+  }
+  for (int index = 0; index < std::ssize(fitting); ++index) {
+    const Tab& tab = fitting[index];
+    if (index == tabs_->count() || inBar_[index] != tab.panel) {
+      inBar_.insert(inBar_.begin() + index, tab.panel);
+      tabs_->insertTab(index, tab.title);
+    }
+    if (tabs_->tabText(index) != tab.title) tabs_->setTabText(index, tab.title);
+    if (tab.panel == current()) tabs_->setCurrentIndex(index);
+  }
+  tabs_->updateGeometry();  // A bar that is not yet shown does not say that it has grown.
+  more_->setVisible(fitting.size() < panels_.size());
+}
+
+void PanelDock::fillMoreMenu() {
+  moreMenu_->clear();
+  for (const Tab& tab : panels_) {
+    if (std::ranges::count(inBar_, tab.panel) > 0) continue;
+    moreMenu_->addAction(tab.title, this, [this, panel = tab.panel] {
+      setCurrent(panel);
+      Q_EMIT tabClicked();
+    });
+  }
+}
+
+void PanelDock::setCurrent(QWidget* panel) {
+  if (panel == current() || std::ranges::count(panels_, panel, &Tab::panel) == 0) return;
+  showPanel(panel);
+  fitTabs();
+}
+
 void PanelDock::setTab(QWidget* panel, const QString& title, int rank) {
-  if (const int index = indexOf(panel); index >= 0) {
-    if (tabs_->tabText(index) != title) tabs_->setTabText(index, title);
+  if (const auto known = std::ranges::find(panels_, panel, &Tab::panel); known != panels_.end()) {
+    if (std::exchange(known->title, title) != title) fitTabs();
     return;
   }
-  const auto place = std::partition_point(panels_.begin(), panels_.end(),
-                                          [&](const auto& entry) { return entry.first < rank; });
-  const auto index = static_cast<int>(place - panels_.begin());
-  panels_.emplace(place, rank, panel);
-  tabs_->insertTab(index, title);
-  tabs_->updateGeometry();  // A bar that is not yet shown does not say that it has grown.
+  panels_.insert(std::ranges::lower_bound(panels_, rank, {}, &Tab::rank), Tab{rank, panel, title});
+  if (panels_.size() == 1) showPanel(panel);
+  fitTabs();
 }
 
 void PanelDock::removeTab(QWidget* panel) {
-  const int index = indexOf(panel);
-  if (index < 0) return;
-  panels_.erase(panels_.begin() + index);
-  tabs_->removeTab(index);
-  showCurrent();
+  const auto known = std::ranges::find(panels_, panel, &Tab::panel);
+  if (known == panels_.end()) return;
+  const auto next = panels_.erase(known);
+  if (panel == current() && !panels_.empty())
+    showPanel(next == panels_.end() ? panels_.back().panel : next->panel);
+  fitTabs();
 }
 
 }  // namespace gpuline::ui

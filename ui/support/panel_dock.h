@@ -9,7 +9,8 @@
 
 namespace gpuline::ui {
 
-/// A dock whose title bar is the tabs of its panels. Dragging beside the tabs moves it.
+/// A dock whose title bar is the tabs of its panels. Dragging beside the tabs moves it. Panels whose
+/// tabs do not fit are in a menu, but the one in front always has its tab.
 class PanelDock : public QDockWidget {
   Q_OBJECT
 
@@ -20,10 +21,13 @@ class PanelDock : public QDockWidget {
   /// it, since styling every panel at once would hold up the window.
   void setTab(QWidget* panel, const QString& title, int rank);
   void removeTab(QWidget* panel);
-  int tabCount() const { return tabs_->count(); }
+  /// With those in the menu.
+  int tabCount() const { return static_cast<int>(panels_.size()); }
   QWidget* current() const { return pages_->currentWidget(); }
-  void setCurrent(QWidget* panel) { tabs_->setCurrentIndex(indexOf(panel)); }
+  void setCurrent(QWidget* panel);
   QMenu& menu() const { return *menu_; }
+  /// Of the panels whose tabs do not fit. It is filled as it opens.
+  QMenu& moreMenu() const { return *moreMenu_; }
   /// Adds a button that says when the user wants the dock taller, or no longer.
   QAbstractButton& addEnlargeButton();
 
@@ -35,17 +39,26 @@ class PanelDock : public QDockWidget {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  void listTabs(QWidget& under);
+  struct Tab {
+    int rank = 0;
+    QWidget* panel = nullptr;
+    QString title;
+  };
+
+  void showPanel(QWidget* panel);
   void fitPanel();
-  int indexOf(QWidget* panel) const;
-  void showCurrent();
+  std::vector<Tab> tabsThatFit() const;
+  void fitTabs();
+  void fillMoreMenu();
 
   QTabBar* tabs_ = new QTabBar;
   QHBoxLayout* bar_ = nullptr;
   QAbstractButton* more_ = nullptr;
   QStackedWidget* pages_ = new QStackedWidget;
-  std::vector<std::pair<int, QWidget*>> panels_;  ///< By rank, as the tabs are.
+  std::vector<Tab> panels_;      ///< By rank.
+  std::vector<QWidget*> inBar_;  ///< The panel of each tab of `tabs_`.
   QMenu* menu_ = new QMenu(this);
+  QMenu* moreMenu_ = new QMenu(this);
 };
 
 }  // namespace gpuline::ui
