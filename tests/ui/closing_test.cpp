@@ -6,15 +6,11 @@
 #include "core/io/files.h"
 #include "core/load/load.h"
 #include "core/model/error.h"
-#include "core/model/text.h"
 #include "tests/support/process.h"
 #include "tests/ui/recording_fixture.h"
 
 namespace gpuline::ui {
 namespace {
-
-constexpr const char* kLaunchOnRequest =
-    "while read count; do \"$1/launches\" $count; echo launched $count; done";
 
 /// The start page also lists what other tests are recording, so each session has a name of its own.
 class Owning : public Recording {
@@ -145,18 +141,7 @@ TEST_F(Owning, ARecorderThatDiedIsNotListedAndOneThatEndsMeanwhileOpensAsAFile) 
 }
 
 TEST_F(Owning, ARecordingOnAnotherHostReopensLiveToo) {
-  // In place of ssh: runs its last argument here.
-  test::writeFile(folder_ / "ssh", "for last; do :; done; exec sh -c \"$last\"");
-  window_->record(
-      {.fields = {{"program", "sh"},
-                  {"arguments", qs(shellJoin(std::vector<std::string>{"-c", kLaunchOnRequest, "sh",
-                                                                      test::buildDir() / "workloads"}))},
-                  {"environment", "LD_LIBRARY_PATH=" + qs((test::buildDir() / "standin").string())},
-                  {"timeout", "280"},
-                  {"output", qs(file_.string())},
-                  {"host", "node"},
-                  {"ssh", "sh " + qs((folder_ / "ssh").string())},
-                  {"moreFlags", "--remote-gpuline=" + qs(test::gpulineProgram().string())}}});
+  launchScriptOnHost(kLaunchOnRequest);
   typeToProgram("5");
   ASSERT_TRUE(shows("launched 5"));
   closeTab("Leave Running");

@@ -60,7 +60,7 @@ TEST_F(Recording, PyTorchFromTheFormShowsTheOperatorsOfAReplayedKernel) {
 }
 
 TEST_F(Recording, FillTheFormLaunchWatchItGrowZoomSelectCloseAndReopen) {
-  launchScript("while read count; do \"$1/launches\" $count; echo launched $count; done");
+  launchScript(kLaunchOnRequest);
   typeToProgram("5");
   ASSERT_TRUE(shows("Kernels: 5 in"));
   const TimeSpan early = viewport().span();
@@ -95,7 +95,7 @@ TEST_F(Recording, FillTheFormLaunchWatchItGrowZoomSelectCloseAndReopen) {
 }
 
 TEST_F(Recording, ItIsPausedResumedAndSavedWhileTheProgramRuns) {
-  launchScript("while read count; do \"$1/launches\" $count; echo launched $count; done");
+  launchScript(kLaunchOnRequest);
   typeToProgram("5");
   ASSERT_TRUE(shows("launched 5"));
   press("Pause");
@@ -109,6 +109,22 @@ TEST_F(Recording, ItIsPausedResumedAndSavedWhileTheProgramRuns) {
   press("Save now");
   ASSERT_TRUE(shows("run-saved-1.gpuline"));
   EXPECT_EQ(summarise(*loadSession({folder_ / "run-saved-1.gpuline"})).totals.kernels, 12);
+  press("Stop");
+  EXPECT_TRUE(ends());
+}
+
+TEST_F(Recording, TheViewIsSavedOnceThereAreEventsThoughARemoteRunHasNoFileYet) {
+  launchScriptOnHost(kLaunchOnRequest);
+  typeToProgram("5");
+  ASSERT_TRUE(shows("Kernels: 5 in"));
+  ASSERT_FALSE(exists(file_));
+
+  const QString picture = qs((folder_ / "view.svg").string());
+  answerDialog(picture);
+  command({"File", "Save View as SVG"});
+  ASSERT_TRUE(shows("Saved " + friendlyPath(picture)));
+  EXPECT_THAT(test::readFile(folder_ / "view.svg"), testing::HasSubstr("Stream "));
+  EXPECT_TRUE(window_->currentSession()->recording());
   press("Stop");
   EXPECT_TRUE(ends());
 }
