@@ -160,6 +160,20 @@ TEST_F(Window, AnEmptySessionGivesItsReasonAndItsFixFillsTheForm) {
   EXPECT_TRUE(shows("env -u CUDA_VISIBLE_DEVICES gpuline record -- sh -c 'exit 3'"));
 }
 
+TEST_F(Window, TheBannerOffersTheFixOfTheDiagnosisThatItShows) {
+  openSteps(1, [](SampleRun& run) {
+    run.writer->setRun({.source = "capture", .command = {"sh"}});
+    run.writer->addDiagnosis({"waiting-for-input", 4711, "It is waiting."});
+    run.writer->addDiagnosis(
+        {"odd", 4711, "Its time was up.", "", {}, Fix{Fix::Setting::Timeout, "90", "Allow more time"}});
+  });
+  ASSERT_TRUE(comesTrue([&] { return views().banner().text().contains("Its time was up."); }));
+  const QPushButton* fix = views().banner().findChild<QPushButton*>();
+  ASSERT_EQ(fix->text(), "Allow more time…");
+  press(fix->text());
+  EXPECT_TRUE(shows("gpuline record --timeout 90 -- sh"));
+}
+
 TEST_F(Window, ARunThatDiedOpensWithItsPostMortemAndTheMomentMarked) {
   constexpr Time kDeath = 6 * SampleRun::kStep;
   openSteps(5, [](SampleRun& run) {

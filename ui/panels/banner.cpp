@@ -10,6 +10,16 @@
 namespace gpuline::ui {
 namespace {
 
+/// The session must have one.
+const Diagnosis& leadingDiagnosis(const Session& session) {
+  const auto& diagnoses = session.diagnoses();
+  // A program that has ended waits no longer, so anything else matters more.
+  const auto first = std::ranges::find_if(diagnoses, [&](const Diagnosis& diagnosis) {
+    return session.growing() || diagnosis.code != "waiting-for-input";
+  });
+  return first != diagnoses.end() ? *first : diagnoses.front();
+}
+
 QString concernOf(const Session& session) {
   // Without events, the whole report stands where the timeline would be.
   if (session.eventCount() == 0) return {};
@@ -17,11 +27,7 @@ QString concernOf(const Session& session) {
   const bool partial = !session.growing() && stateOf(session) == SessionState::Partial;
   if (partial) parts << "This run is incomplete.";
   const auto& diagnoses = session.diagnoses();
-  // A program that has ended waits no longer, so anything else matters more.
-  const auto first = std::ranges::find_if(diagnoses, [&](const Diagnosis& diagnosis) {
-    return session.growing() || diagnosis.code != "waiting-for-input";
-  });
-  if (!diagnoses.empty()) parts << oneLine((first != diagnoses.end() ? *first : diagnoses.front()).message);
+  if (!diagnoses.empty()) parts << oneLine(leadingDiagnosis(session).message);
   if (diagnoses.size() > 1) parts << QString("(%1 more in the report)").arg(diagnoses.size() - 1);
   if (!diagnoses.empty()) return parts.join(' ');
   std::vector<FlawCount> flaws = session.flaws();
@@ -50,7 +56,7 @@ Banner::Banner(Workspace& workspace)
       fix_(makeButton({},
                       [this] {
                         offered_ ? offered_()
-                                 : Q_EMIT fixRequested(*workspace_.session()->diagnoses().front().fix);
+                                 : Q_EMIT fixRequested(*leadingDiagnosis(*workspace_.session()).fix);
                       })),
       report_(makeButton("Show report", [this] { Q_EMIT reportRequested(); })) {
   auto* dismiss = new QToolButton;
@@ -102,9 +108,9 @@ void Banner::rewrite() {
   const bool failed = !failure_.isEmpty();
   const bool concern = !failed && notice_.isEmpty();
   text_->setText(prose(failed ? failure_ : concern ? concernOf(session) : notice_));
-  const bool fixable = concern && !session.diagnoses().empty() && session.diagnoses().front().fix &&
+  const bool fixable = concern && !session.diagnoses().empty() && leadingDiagnosis(session).fix &&
                        !session.run().command.empty();
-  if (fixable) fix_->setText(plainCaption(oneLine(session.diagnoses().front().fix->label).left(50)) + "…");
+  if (fixable) fix_->setText(plainCaption(oneLine(leadingDiagnosis(session).fix->label).left(50)) + "…");
   fix_->setVisible(fixable || offered_);
   report_->setVisible(concern);
   restyle(this, "role", failed ? "danger" : concern ? "warning" : "notice");
