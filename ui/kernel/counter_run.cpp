@@ -2,6 +2,7 @@
 
 #include <QDialog>
 
+#include "core/findings/what_if.h"
 #include "core/load/attached_counters.h"
 #include "core/load/load.h"
 #include "core/model/error.h"
@@ -14,14 +15,6 @@
 
 namespace gpuline::ui {
 namespace {
-
-/// A POSIX extended expression that matches only this text.
-QString patternForOnly(const QString& text) {
-  QString pattern = "^";
-  for (const QChar letter : text)
-    pattern += QString(R"(\.[()*+?{|^$)").contains(letter) ? QString('\\') + letter : letter;
-  return pattern + '$';
-}
 
 /// Why a run has no counters, as its own diagnoses tell it.
 QString whyNoCounters(const Session& run) {
@@ -72,7 +65,6 @@ CounterRun::CounterRun(SessionPtr session, FormValues request)
                     "counters for one launch of "
                     "this kernel. The timeline that you have keeps its timing."));
   command_->setAccessibleName("Command that measures the kernel");
-  problem_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   input_->setAccessibleName("Input for the measured program");
   input_->setPlaceholderText("The program is waiting for input. Type a line, and press Enter");
   connect(input_, &QLineEdit::returnPressed, this, [this] {
@@ -99,7 +91,7 @@ CounterRun::~CounterRun() {
 
 void CounterRun::aimAt(const KernelCounters& kernel, std::int64_t skipped) {
   if (running()) return;
-  request_.set(&RecordSpec::kernels, patternForOnly(qs(kernel.launch.symbol.value_or(kernel.name))));
+  request_.set(&RecordSpec::kernels, qs(patternForName(kernel.launch.symbol.value_or(kernel.name))));
   request_.set(&RecordSpec::launchSkip, skipped > 0 ? QString::number(skipped) : QString());
   showCommand();
 }

@@ -8,6 +8,7 @@
 #include "ui/kernel/guide_charts.h"
 #include "ui/kernel/memory_diagram.h"
 #include "ui/panels/data_table.h"
+#include "ui/panels/table_filter.h"
 #include "ui/support/text.h"
 #include "ui/support/widgets.h"
 
@@ -27,10 +28,7 @@ QVBoxLayout* addGuideCard(QBoxLayout& row, const QString& title) {
 }
 
 void addSentence(QVBoxLayout& card, std::string_view text, const char* role = "") {
-  if (text.empty()) return;
-  QLabel* label = makeParagraph(keptWithUnits(qs(text)), role);
-  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  card.addWidget(label);
+  if (!text.empty()) card.addWidget(makeParagraph(keptWithUnits(qs(text)), role));
 }
 
 void fillVerdictCard(QVBoxLayout& card, const KernelGuide& guide) {
@@ -79,11 +77,9 @@ void fillMetricsCard(QVBoxLayout& card, const report::Table& all) {
   for (std::size_t side = 1; side + 1 < all.columns.size(); ++side) columns.push_back(all.columns[side].key);
   const auto list = [all, columns, table](const QString& typed) {
     report::Table matching = all;
-    std::erase_if(matching.rows, [words = typed.split(' ', Qt::SkipEmptyParts)](const report::Row& row) {
-      const QString text =
-          qs(report::displayText(row.cells.front()) + ' ' + report::displayText(row.cells.back()));
-      return !std::ranges::all_of(
-          words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+    std::erase_if(matching.rows, [words = FilterWords(typed)](const report::Row& row) {
+      return !words.match(
+          qs(report::displayText(row.cells.front()) + ' ' + report::displayText(row.cells.back())));
     });
     table->setTable(matching.select(columns));
     table->setColumnWidth(1, table->fontMetrics().averageCharWidth() * 75);

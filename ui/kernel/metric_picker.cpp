@@ -7,6 +7,7 @@
 
 #include "core/counters/metric_titles.h"
 #include "core/model/metric_names.h"
+#include "ui/panels/table_filter.h"
 #include "ui/support/text.h"
 #include "ui/support/widgets.h"
 
@@ -44,11 +45,8 @@ std::optional<QStringList> pickMetrics(QWidget& parent, const QString& title, co
     items.back()->setCheckState(0, chosen.contains(name) ? Qt::Checked : Qt::Unchecked);
   }
   QObject::connect(filter, &QLineEdit::textChanged, list, [&items](const QString& typed) {
-    for (QTreeWidgetItem* item : items) {
-      const QString text = item->text(0) + ' ' + item->text(1);
-      item->setHidden(!std::ranges::all_of(
-          typed.split(' '), [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); }));
-    }
+    const FilterWords words(typed);
+    for (QTreeWidgetItem* item : items) item->setHidden(!words.match(item->text(0) + ' ' + item->text(1)));
   });
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
   QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);

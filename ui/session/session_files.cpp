@@ -18,8 +18,6 @@
 namespace gpuline::ui {
 namespace {
 
-std::filesystem::path pathOf(const QString& file) { return toPaths({file}).front(); }
-
 /// Empty if the user cancels, or picks one of the page's own inputs.
 QString askForOutput(SessionPage& page, const QString& title, const QString& suffix, QString mark = {}) {
   const QFileInfo first(page.files().front());
@@ -44,7 +42,7 @@ void writeCopy(SessionPage& page, const QString& path, SessionPtr (*filtered)(co
   if (path.isEmpty()) return;
   const Workspace& workspace = page.workbench()->workspace();
   page.write(path, [filtered, session = workspace.recorded(), bookmarks = workspace.bookmarks(),
-                    target = pathOf(path)](const Progress& progress) {
+                    target = toPath(path)](const Progress& progress) {
     PendingOutput output(target, true);
     {
       const auto writer = SessionWriter::create(
@@ -71,7 +69,7 @@ timeline::Scene sceneForSending(SessionPage& page, Included included) {
 bool isOwnFile(const SessionPage& page) {
   return page.files().size() == 1 && !page.recording() &&
          !page.workbench()->workspace().session()->growing() && QFileInfo(page.files().front()).isFile() &&
-         isSessionFile(readHead(pathOf(page.files().front()), 100));
+         isSessionFile(readHead(toPath(page.files().front()), 100));
 }
 
 void saveSession(SessionPage& page) {
@@ -81,7 +79,7 @@ void saveSession(SessionPage& page) {
   }
   Workspace& workspace = page.workbench()->workspace();
   workspace.guarded([&] {
-    workspace.saveBookmarks(pathOf(page.files().front()));
+    workspace.saveBookmarks(toPath(page.files().front()));
     Q_EMIT workspace.noted("Saved the bookmarks in " + friendlyPath(page.files().front()));
   });
 }

@@ -31,7 +31,7 @@ std::optional<RunningRecording> recordingInto(const std::vector<std::filesystem:
   // A file has a journal for as long as it is recorded.
   if (paths.size() != 1 || !exists(journalOf(resolvedPath(paths.front())), ignored)) return std::nullopt;
   for (const RunningRecording& running : findRunningRecordings()) {
-    if (equivalent(toPaths({running.file}).front(), paths.front(), ignored)) return running;
+    if (equivalent(toPath(running.file), paths.front(), ignored)) return running;
   }
   return std::nullopt;
 }

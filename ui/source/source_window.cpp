@@ -84,7 +84,7 @@ void SourceWindow::showListing(const SourceListing& listing, bool goToLine) {
 void SourceWindow::locate() {
   const QString folder = QFileDialog::getExistingDirectory(this, "Choose the Folder That Has the Sources");
   if (folder.isEmpty()) return;
-  folders_.insert(folders_.begin(), toPaths({folder}).front());
+  folders_.insert(folders_.begin(), toPath(folder));
   read(true);
 }
 

@@ -107,7 +107,7 @@ QString attributeText(const Attribute& attribute) {
 
 std::vector<std::filesystem::path> toPaths(const QStringList& files) {
   std::vector<std::filesystem::path> paths;
-  for (const QString& file : files) paths.emplace_back(file.toStdU16String());
+  for (const QString& file : files) paths.push_back(toPath(file));
   return paths;
 }
 

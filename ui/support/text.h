@@ -50,6 +50,7 @@ QString keyText(std::string_view key);
 /// With a unit where the key has a known one.
 QString attributeText(const Attribute& attribute);
 
+inline std::filesystem::path toPath(const QString& file) { return file.toStdU16String(); }
 std::vector<std::filesystem::path> toPaths(const QStringList& files);
 
 }  // namespace gpuline::ui

@@ -1,9 +1,10 @@
 #include "ui/timeline/timeline_image.h"
 
-#include <QSaveFile>
+#include <QBuffer>
 
 #include "core/analysis/derived_tracks.h"
 #include "core/model/error.h"
+#include "ui/support/dialogs.h"
 #include "ui/support/text.h"
 #include "ui/theme/theme.h"
 #include "ui/timeline/scene_painter.h"
@@ -45,9 +46,10 @@ QImage sceneImage(const timeline::Scene& scene, const QString& caption) {
 }
 
 void savePng(const QImage& image, const QString& path) {
-  QSaveFile file(path);
-  if (!file.open(QIODevice::WriteOnly) || !image.save(&file, "PNG") || !file.commit())
-    throw Error(QString("Cannot write %1: %2.").arg(path, file.errorString()).toStdString());
+  QBuffer png;
+  if (!png.open(QIODevice::WriteOnly) || !image.save(&png, "PNG"))
+    throw Error("Cannot write " + path.toStdString() + ": the picture is too large.");
+  saveFile(path, png.data());
 }
 
 }  // namespace gpuline::ui
