@@ -38,5 +38,7 @@ TEST_F(Window, TheCostliestOperatorLeadsToItsKernelsAndItsPlaceOnTheRoofline) {
   EXPECT_TRUE(cellReads(table, 0, 2, "318 µs"));
 }
 
+TEST(RooflineText, ARateThatRoundsUpTakesTheNextUnit) { EXPECT_EQ(flopsText(999.7e9), "1 TFLOP/s"); }
+
 }  // namespace
 }  // namespace gpuline::ui

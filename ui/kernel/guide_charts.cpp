@@ -125,11 +125,7 @@ class LabelledChart : public QWidget {
 
 LabelledChart::Axis powersOfTen(const QString& title, double lowest, double highest,
                                 const std::function<QString(double)>& text) {
-  LabelledChart::Axis axis{title, lowest, highest};
-  const int stride = 1 + static_cast<int>(highest - lowest) / 10;
-  for (auto power = static_cast<int>(std::ceil(lowest)); power <= highest; power += stride)
-    axis.ticks.emplace_back(power, text(std::pow(10.0, power)));
-  return axis;
+  return {title, lowest, highest, decades(lowest, highest, 10, text).ticks};
 }
 
 }  // namespace
@@ -200,8 +196,7 @@ QWidget* makeRooflineChart(const KernelGuide& guide, std::span<const KernelCount
   chart->marks.insert(chart->marks.end(), faint.begin(), faint.end());
   chart->x = powersOfTen("Operations for each byte of device memory", box.left(), box.right(),
                          [](double value) { return QString::number(value); });
-  chart->y = powersOfTen("Floating-point operations per second", box.top(), box.bottom(),
-                         [](double value) { return qs(formatRate(value, "FLOP/s")); });
+  chart->y = powersOfTen("Floating-point operations per second", box.top(), box.bottom(), flopsText);
   chart->setAccessibleName("Roofline");
   chart->setAccessibleDescription(spoken.join(", "));
   chart->setFixedHeight(chart->fontMetrics().height() * 27);

@@ -1,32 +1,26 @@
 #include "ui/panels/roofline_plot.h"
 
 #include <QPolygonF>
-#include <algorithm>
 #include <cmath>
 
+#include "core/counters/metric_titles.h"
+#include "ui/support/text.h"
 #include "ui/theme/theme.h"
 
 namespace gpuline::ui {
-namespace {
-
-Chart::Axis decades(double lowest, double highest, const std::function<QString(double)>& text) {
-  Chart::Axis axis{lowest, highest};
-  const int stride = 1 + static_cast<int>(highest - lowest) / 6;
-  for (auto power = static_cast<int>(std::ceil(lowest)); power <= highest; power += stride)
-    axis.ticks.emplace_back(power, text(std::pow(10.0, power)));
-  return axis;
-}
-
-}  // namespace
-
 QPointF rooflinePlace(double intensity, double flopsPerSecond) {
   return {std::log10(intensity), std::log10(flopsPerSecond)};
 }
 
-QString flopsText(double perSecond) {
-  const int thousands = std::clamp(static_cast<int>(std::log10(perSecond) / 3 + 1e-9), 0, 5);
-  return QString::number(perSecond / std::pow(1000, thousands), 'g', 3) + " " +
-         QString(" kMGTP").mid(thousands, 1).trimmed() + "FLOP/s";
+QString flopsText(double perSecond) { return qs(formatRate(perSecond, "FLOP/s")); }
+
+Chart::Axis decades(double lowest, double highest, int mostTicks,
+                    const std::function<QString(double)>& text) {
+  Chart::Axis axis{lowest, highest};
+  const int stride = 1 + static_cast<int>(highest - lowest) / mostTicks;
+  for (auto power = static_cast<int>(std::ceil(lowest)); power <= highest; power += stride)
+    axis.ticks.emplace_back(power, text(std::pow(10.0, power)));
+  return axis;
 }
 
 void plotRoofline(Chart& chart, std::span<const RooflineCeiling> ceilings,
@@ -46,8 +40,8 @@ void plotRoofline(Chart& chart, std::span<const RooflineCeiling> ceilings,
       roof.points.push_back(rooflinePlace(intensity, ceiling.at(intensity)));
   }
   series.insert(series.end(), marks.begin(), marks.end());
-  chart.plot(decades(box.left(), box.right(), [](double value) { return QString::number(value); }),
-             decades(box.top(), box.bottom(), flopsText), series);
+  chart.plot(decades(box.left(), box.right(), 6, [](double value) { return QString::number(value); }),
+             decades(box.top(), box.bottom(), 6, flopsText), series);
 }
 
 }  // namespace gpuline::ui
