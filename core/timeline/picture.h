@@ -9,6 +9,7 @@ namespace gpuline::timeline {
 // The frame around the rows, in the window and in pictures.
 inline constexpr int kRulerHeight = 26;
 inline constexpr int kTitleWidth = 228;
+inline constexpr int kCaptionHeight = 34;  ///< Pictures alone have one.
 
 /// A stretch of a run, laid out for a picture of this width, titles included. `times` adds the rows of idle
 /// causes. Throws Error, with the reason where one is known, if there is nothing to draw.

@@ -45,8 +45,11 @@ struct Row {
   double laneHeight = 0;
 
   static constexpr int kPadding = 2;
+  bool isHeading() const { return kind == Kind::Heading || kind == Kind::Device; }
   int bottom() const { return top + height; }
   double laneTop(int lane) const { return top + kPadding + lane * laneHeight; }
+  /// How much of a lane its events fill. A line parts the lanes, unless they are thin.
+  double filledHeight() const { return laneHeight > 3 ? laneHeight - 1 : laneHeight; }
   /// The nearest lane.
   int laneAt(double y) const;
 };

@@ -34,9 +34,7 @@ std::optional<Piece> Scene::idleAt(double x, double y) const {
 
 std::optional<TrackEvent> Scene::eventAt(double x, double y, double reach) const {
   const Row* row = layout.rowAt(static_cast<int>(std::floor(y)));
-  if (row == nullptr || row->kind == Row::Kind::Heading || row->kind == Row::Kind::Device ||
-      row->kind == Row::Kind::Idle)
-    return {};
+  if (row == nullptr || row->isHeading() || row->kind == Row::Kind::Idle) return {};
   const Time time = viewport.timeAt(x);
   const auto tolerance = static_cast<Time>(viewport.nanosPerPixel() * reach);
   Piece source{{}, row->id, row->laneAt(y)};

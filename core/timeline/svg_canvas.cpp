@@ -6,6 +6,7 @@
 
 #include "core/io/markup_text.h"
 #include "core/model/text.h"
+#include "core/timeline/graphs.h"
 
 namespace gpuline {
 namespace {
@@ -79,14 +80,11 @@ void SvgCanvas::scanLine(double x, double top, double height, std::span<const Co
 }
 
 void SvgCanvas::area(double x, double top, int height, std::span<const float> shares, Color color) {
-  const auto heightOf = [&](float share) {
-    return share <= 0 ? 0 : share > 0.9999F ? height : 1 + static_cast<int>(share * (height - 1));
-  };
   std::string path = fmt::format("M{:g} {:g}", x, top + height);
   int level = 0;
   for (std::size_t from = 0, to = 0; from < shares.size(); from = to) {
-    const int next = heightOf(shares[from]);
-    while (to < shares.size() && heightOf(shares[to]) == next) ++to;
+    const int next = timeline::columnHeight(shares[from], height);
+    while (to < shares.size() && timeline::columnHeight(shares[to], height) == next) ++to;
     path += fmt::format("v{}h{}", level - next, to - from);
     level = next;
   }

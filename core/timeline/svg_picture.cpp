@@ -13,11 +13,10 @@ namespace gpuline {
 namespace {
 
 using timeline::Color;
+using timeline::kCaptionHeight;
 using timeline::kRulerHeight;
 using timeline::kTitleWidth;
 using timeline::Row;
-
-constexpr int kCaptionHeight = 34;
 
 class SvgPainter {
  public:
@@ -66,14 +65,13 @@ class SvgPainter {
 
   void paintRow(const Row& row) {
     const double top = top_ + row.top;
-    const bool heading = row.kind == Row::Kind::Heading || row.kind == Row::Kind::Device;
-    const bool major = heading && row.depth == 0;
+    const bool major = row.isHeading() && row.depth == 0;
     if (major) canvas_.rect(0, top, width_, row.height, inks_.window);
     canvas_.rect(0, top, width_, 1, major ? inks_.border : inks_.grid);
     const double left = 10 + 12 * row.depth;
     canvas_.text(left, top + std::min(row.height, 26) / 2.0,
                  (row.kind == Row::Kind::Heading ? width_ : kTitleWidth) - left - 6,
-                 row.title + (row.subtitle.empty() ? "" : " · " + row.subtitle), inks_.text, heading);
+                 row.title + (row.subtitle.empty() ? "" : " · " + row.subtitle), inks_.text, row.isHeading());
     const Color graph = timeline::mix(inks_.surface, inks_.accent, 0.5);
     if (row.kind == Row::Kind::Device)
       canvas_.area(kTitleWidth, top + 4, row.height - 4, timeline::busyGraph(scene_, row.id), graph);
@@ -82,19 +80,15 @@ class SvgPainter {
     if (row.lanes == 0) return;
     for (const timeline::LaneDrawing& drawing :
          drawLanes(scene_, row, 0, plotHeight_, styles_, {inks_.surface}))
-      paintLane(drawing, top_ + row.laneTop(drawing.lane) + 1,
-                row.laneHeight > 3 ? row.laneHeight - 1 : row.laneHeight);
+      paintLane(drawing, top_ + row.laneTop(drawing.lane) + 1, row.filledHeight());
   }
 
   std::vector<float> sampleShares(TrackId track) const {
     const timeline::SampleGraph graph = timeline::sampleGraph(scene_, track);
-    const double extent = graph.scale.highest / 2 - graph.scale.lowest / 2;  // Halved, so it cannot overflow.
     std::vector<float> shares;
     shares.reserve(graph.columns.size());
     for (const auto& column : graph.columns)
-      shares.push_back(column && extent > 0
-                           ? static_cast<float>((column->highest / 2 - graph.scale.lowest / 2) / extent)
-                           : 0);
+      shares.push_back(column ? static_cast<float>(graph.shareOf(column->highest)) : 0);
     return shares;
   }
 

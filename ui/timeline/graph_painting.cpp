@@ -46,12 +46,8 @@ QRgb graphColor(double strength) {
 void paintShares(QPainter& painter, const std::vector<float>& shares, const QRectF& area) {
   ColumnImage image(area);
   const QRgb color = graphColor(0.5);
-  const int full = image.height();
-  for (int x = 0; x < std::ssize(shares); ++x) {
-    if (shares[x] <= 0) continue;
-    const int height = shares[x] > 0.9999F ? full : 1 + static_cast<int>(shares[x] * (full - 1));
-    image.fill(x, 0, height, color);
-  }
+  for (int x = 0; x < std::ssize(shares); ++x)
+    image.fill(x, 0, timeline::columnHeight(shares[x], image.height()), color);
   image.paint(painter);
 }
 
@@ -63,11 +59,8 @@ void paintSampleGraph(QPainter& painter, const timeline::Scene& scene, TrackId t
   const timeline::SampleGraph graph = timeline::sampleGraph(scene, track);
   if (graph.columns.empty()) return;
   ColumnImage image(area);
-  const double extent = graph.scale.highest / 2 - graph.scale.lowest / 2;  // Halved, so it cannot overflow.
   const auto heightOf = [&](double value) {
-    return extent <= 0
-               ? 0
-               : static_cast<int>((value / 2 - graph.scale.lowest / 2) / extent * (image.height() - 1));
+    return static_cast<int>(graph.shareOf(value) * (image.height() - 1));
   };
   const int zero = heightOf(0);
   const QRgb fill = graphColor(0.2);

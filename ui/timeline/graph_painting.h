@@ -7,7 +7,7 @@
 
 namespace gpuline::ui {
 
-/// A column for each share, a pixel wide. No share above 0 vanishes, and none below 1 looks full.
+/// A column for each share, a pixel wide.
 void paintShares(QPainter& painter, const std::vector<float>& shares, const QRectF& area);
 
 void paintBusyGraph(QPainter& painter, const timeline::Scene& scene, DeviceId device, const QRectF& area);

@@ -19,8 +19,6 @@ constexpr int kIndent = 12;
 constexpr int kLabelPadding = 4;
 constexpr QRgb kDarkLabel = 0x14181F;
 
-bool isHeading(const Row& row) { return row.kind == Row::Kind::Heading || row.kind == Row::Kind::Device; }
-
 void paintRuler(QPainter& painter, const Frame& frame, const timeline::Ruler& ruler) {
   constexpr int kBottom = Frame::kRulerHeight - 1;
   painter.fillRect(0, 0, frame.width(), kBottom, theme().surface);
@@ -120,8 +118,8 @@ void ScenePainter::paintRows(QPainter& painter, const Frame& frame, const timeli
   }
   for (const Row& row : frame.scrolledRows()) {
     const QRectF area(0, frame.y(row.top), frame.width(), row.height);
-    const bool major = isHeading(row) && row.depth == 0;
-    if (isHeading(row)) painter.fillRect(area, major ? theme().window : theme().surface);
+    const bool major = row.isHeading() && row.depth == 0;
+    if (row.isHeading()) painter.fillRect(area, major ? theme().window : theme().surface);
     painter.fillRect(QRectF(0, area.top(), area.width(), 1), major ? theme().border : theme().grid);
     paintTitle(painter, frame, row);
     painter.setClipRect(frame.plot());
@@ -134,7 +132,7 @@ void ScenePainter::paintRows(QPainter& painter, const Frame& frame, const timeli
 }
 
 void ScenePainter::paintTitle(QPainter& painter, const Frame& frame, const Row& row) {
-  const double height = isHeading(row) ? row.height : timeline::RowLayout::kLaneHeight + 2 * Row::kPadding;
+  const double height = row.isHeading() ? row.height : timeline::RowLayout::kLaneHeight + 2 * Row::kPadding;
   // The title of a tall row stays in sight while any of the row does.
   const double top =
       frame.y(row.lanes > 0 ? std::clamp<double>(frame.scroll + frame.held(), row.top, row.bottom() - height)
@@ -153,7 +151,7 @@ void ScenePainter::paintTitle(QPainter& painter, const Frame& frame, const Row& 
                            shown);
     room.setLeft(room.left() + std::ceil(shown.size().width()) + 7);
   };
-  const QFont& font = !isHeading(row) ? titleFont_ : row.depth == 0 ? headingFont_ : threadFont_;
+  const QFont& font = !row.isHeading() ? titleFont_ : row.depth == 0 ? headingFont_ : threadFont_;
   write(row.title, row.pinned ? theme().accent : theme().text, font);
   write(row.subtitle, theme().muted, labelFont_);
   const auto& samples = frame.scene.profiles->samples;
@@ -167,7 +165,7 @@ void ScenePainter::paintTitle(QPainter& painter, const Frame& frame, const Row& 
 
 void ScenePainter::paintLanes(QPainter& painter, const Frame& frame, const Row& row) {
   const timeline::Surface surface{theme().surface.rgb(), painter.device()->devicePixelRatio()};
-  const double height = row.laneHeight > 3 ? row.laneHeight - 1 : row.laneHeight;
+  const double height = row.filledHeight();
   painter.setFont(labelFont_);
   for (const timeline::LaneDrawing& drawing :
        drawLanes(frame.scene, row, frame.scroll, frame.scroll + frame.plot().height(), styles_, surface)) {

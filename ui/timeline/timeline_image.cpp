@@ -12,7 +12,8 @@
 namespace gpuline::ui {
 namespace {
 
-constexpr int kCaptionHeight = 34;
+using timeline::kCaptionHeight;
+
 constexpr int kTallestPlot = 12'000;
 
 }  // namespace
