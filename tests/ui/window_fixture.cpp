@@ -247,9 +247,9 @@ QPoint Window::pointAt(TrackId track, Time time) const {
           static_cast<int>(frame.y(row.laneTop(0) + 8))};
 }
 
-void Window::wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers) {
-  QWheelEvent event(point, canvas()->mapToGlobal(point), {}, {0, 120 * notches}, {}, modifiers,
-                    Qt::NoScrollPhase, false);
+void Window::wheel(QPoint point, int notches) {
+  QWheelEvent event(point, canvas()->mapToGlobal(point), {}, {0, 120 * notches}, {}, {}, Qt::NoScrollPhase,
+                    false);
   QApplication::sendEvent(canvas(), &event);
 }
 

@@ -65,7 +65,7 @@ class Window : public testing::Test {
   QWidget* canvas() const { return views().timeline().viewport(); }
   /// On the canvas: a moment since the origin, in the first lane of a track.
   QPoint pointAt(TrackId track, Time time) const;
-  void wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers = {});
+  void wheel(QPoint point, int notches);
   void drag(QWidget* widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
   /// Waits for the selection to be the event that starts at this moment since the origin.
   bool selects(Time start) const;

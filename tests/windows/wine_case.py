@@ -8,7 +8,6 @@ import time
 import unittest
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
 
 from linux_host import LinuxHost
 
@@ -56,15 +55,15 @@ class WineCase(unittest.TestCase):
         for name in ("XDG_STATE_HOME", "XDG_CACHE_HOME"):
             self.environment[name] = windows_path(self.scratch / name)
 
-    def start(self, program: str, *words: str, **streams: int | IO[Any]) -> "subprocess.Popen[bytes]":
+    def start(self, program: str, *words: str) -> "subprocess.Popen[bytes]":
         command: list[str | Path] = [WINDOWS / "wine", WINDOWS / "bin" / program, *words]
         process = subprocess.Popen(
             command,
             cwd=self.folder,
             env=self.environment,
-            stdin=streams.get("stdin", subprocess.PIPE),
-            stdout=streams.get("stdout", subprocess.PIPE),
-            stderr=streams.get("stderr", subprocess.PIPE),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
         self.enterContext(process)
         self.addCleanup(process.kill)

@@ -2,6 +2,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QLineEdit>
 #include <QStackedWidget>
 #include <QStandardItemModel>
 #include <QTreeView>

@@ -44,12 +44,13 @@ bool sameReport(const Session& a, const Session& b) {
          (a.eventCount() == 0) == (b.eventCount() == 0) && (a.growing() || a.processes() == b.processes());
 }
 
-}  // namespace
-
+/// Whether a process was ended by a signal, or left something unfinished or failed.
 bool hasPostMortem(const Process& process) {
   return process.signal || !process.inFlight.empty() || !process.firstFailedCall.empty() ||
          (process.exitCode.value_or(0) != 0 && !(process.openRanges.empty() && process.openCalls.empty()));
 }
+
+}  // namespace
 
 bool hasReport(const Session& session) {
   const auto& processes = session.processes();

@@ -7,8 +7,6 @@
 
 namespace gpuline::ui {
 
-/// Whether a process was ended by a signal, or left something unfinished or failed.
-bool hasPostMortem(const Process& process);
 /// Whether a ReportPanel would have anything to say about a session that has events.
 bool hasReport(const Session& session);
 

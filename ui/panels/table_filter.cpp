@@ -1,6 +1,7 @@
 #include "ui/panels/table_filter.h"
 
 #include <QKeyEvent>
+#include <QLineEdit>
 
 namespace gpuline::ui {
 namespace {
@@ -64,12 +65,11 @@ bool FilterWords::match(const QString& text) const {
                              [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
-QLineEdit* addFilter(QAbstractItemView& view, QHeaderView& header,
-                     const std::function<void(const FilterWords&)>& onChange) {
+void addFilter(QAbstractItemView& view, QHeaderView& header,
+               const std::function<void(const FilterWords&)>& onChange) {
   auto* field = new FilterField(view, header);
   QObject::connect(field, &QLineEdit::textChanged, &view,
                    [onChange](const QString& text) { onChange(FilterWords(text)); });
-  return field;
 }
 
 }  // namespace gpuline::ui

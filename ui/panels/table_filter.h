@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QHeaderView>
-#include <QLineEdit>
 #include <functional>
 
 namespace gpuline::ui {
@@ -21,7 +20,7 @@ class FilterWords {
 
 /// Puts a field into the first column's heading, where it takes no room from the rows. Its accessible name is
 /// "Filter" and the view's. Esc empties it, and Down goes to the rows.
-QLineEdit* addFilter(QAbstractItemView& view, QHeaderView& header,
-                     const std::function<void(const FilterWords&)>& onChange);
+void addFilter(QAbstractItemView& view, QHeaderView& header,
+               const std::function<void(const FilterWords&)>& onChange);
 
 }  // namespace gpuline::ui

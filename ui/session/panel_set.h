@@ -22,7 +22,6 @@ class PanelSet : public QObject {
   ReportPanel& report() { return *report_; }
   FindingsPanel& findings() { return *findings_; }
   QWidget& time() { return *time_; }
-  QWidget& sql() { return *sql_; }
 
  private:
   struct Survey {

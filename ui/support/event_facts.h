@@ -14,7 +14,7 @@ struct Fact {
 
 /// The short name, on one line.
 QString eventTitle(const Session& session, const Event& event);
-/// "Kernel on GPU 0, stream 7"
+/// "Kernel · GPU 0, stream 7"
 QString eventPlace(const Session& session, const TrackEvent& event);
 /// Its times and its value, then what the source says about it.
 std::vector<Fact> eventFacts(const Session& session, const TrackEvent& item);

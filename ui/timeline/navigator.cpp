@@ -55,7 +55,7 @@ void Navigator::arrange(const std::function<void(timeline::Arrangement&)>& chang
 }
 
 void Navigator::moveRow(const std::string& key, const std::string& target) {
-  arranged_ = arranged_ || !key.empty();
+  arranged_ = true;
   timeline::moveRow(*scene_.session, key, target, arrangement_);
   layOut();
 }

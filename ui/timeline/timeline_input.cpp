@@ -82,8 +82,8 @@ void TimelineWidget::mouseReleaseEvent(QMouseEvent* event) {
   viewport()->unsetCursor();
   viewport()->update();
   if (ended && !ended->moved && event->button() == Qt::LeftButton) click(event->pos());
-  if (const timeline::Row* target = rowAt(event->pos()); target != nullptr && ended && ended->moved)
-    navigator_.moveRow(ended->movingRow, target->key);
+  if (!ended || !ended->moved || ended->movingRow.empty()) return;
+  if (const timeline::Row* target = rowAt(event->pos())) navigator_.moveRow(ended->movingRow, target->key);
 }
 
 void TimelineWidget::click(QPoint point) {
