@@ -11,16 +11,14 @@ ln -s /proc/self/fd /dev/fd && ln -s fd/0 /dev/stdin && ln -s fd/1 /dev/stdout &
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 cd /tmp || exit
 
-# records PREFIX: whether the gpuline that is installed there records and opens a session.
-records() {
-  LD_LIBRARY_PATH=$build/standin "$1/bin/gpuline" record --force -o run.gpuline -- "$build/workloads/launches" 7 &&
-    [[ $("$1/bin/gpuline" sql run.gpuline 'SELECT count(*) FROM kernels' --csv | tail -n1) == 7* ]]
+tarball() {
+  mkdir -p tarball/prefix && cd tarball && tar -xzf "$root"/build/packages/*.tar.gz -C prefix --strip-components=1 &&
+    "$root/tests/packages/record_with.sh" "$PWD/prefix" "$build"
 }
-tarball() { mkdir tarball && tar -xzf "$root"/build/packages/*.tar.gz -C tarball --strip-components=1 && records tarball; }
 wheel() {
-  python3 -m venv --without-pip wheel &&
-    python3 -m pip --python wheel/bin/python install -q --no-deps --no-index "$root"/build/packages/*.whl && records wheel &&
-    wheel/bin/python -c 'import gpuline; assert gpuline.open("run.gpuline").summary()["totals"]["kernels"] == 7'
+  python3 -m venv --without-pip wheel/prefix && cd wheel &&
+    python3 -m pip --python prefix/bin/python install -q --no-deps --no-index "$root"/build/packages/*.whl &&
+    "$root/tests/packages/record_with.sh" "$PWD/prefix" "$build" "$PWD/prefix/bin/python"
 }
 
 # check NAME COMMAND...: prints the verdict, and after a failure the command's output.
@@ -43,7 +41,7 @@ export -f check
     "$program" --gtest_list_tests "--gtest_filter=$1" | while IFS= read -r line; do
       read -r word _ <<<"$line"
       if [[ $line == ' '* ]]; then echo "$suite$word"; else suite=$word; fi
-    done | grep -vEf "$root/tests/arm/left_out.txt" |
+    done | grep -vE -f "$root/tests/heavy.txt" -f "$root/tests/arm/left_out.txt" |
       xargs -r -P2 -n1 bash -c 'check "$1" timeout 300 "$0" "--gtest_filter=$1"' "$program"
   done
 } | tee results | grep --line-buffered -v '^passed '

@@ -44,22 +44,12 @@ esac
 gpuline=$prefix/bin/gpuline
 ! grep -rlF "$build/" "$prefix/bin" "$prefix/lib" || fail "these name the build folder"
 
-# The driver and the program stand for the user's own, so they are copied out too.
-cp -rL "$build/standin" driver
-cp "$build/workloads/streams" program
-# shellcheck disable=SC2016 # the recorded shell expands it
-LD_LIBRARY_PATH=$work/driver "$gpuline" record -o run.gpuline -- \
-  sh -c 'echo "$CUDA_INJECTION64_PATH" >guest; exec ./program' >counts.json 2>record.log || fail "record: $(cat record.log)"
-[[ $(realpath "$(<guest)") == "$prefix"/* ]] || fail "the guest came from $(<guest)"
-launched=$(sed 's/.*"kernels": *\([0-9]*\).*/\1/' counts.json)
-recorded=$("$gpuline" sql run.gpuline 'SELECT count(*) FROM kernels' --csv | tail -n1 | tr -d '\r')
-[[ $launched -gt 0 && $recorded == "$launched" ]] || fail "$recorded kernels were recorded, of $launched"
-
+record_with=("$source_dir/tests/packages/record_with.sh" "$prefix" "$build")
 if [[ $2 == wheel ]]; then
-  answer=$("$prefix/bin/python" -c 'import gpuline; print(gpuline.open("run.gpuline").summary()["totals"]["kernels"])')
-  [[ $answer == "$launched" ]] || fail "the Python package counts $answer kernels, of $launched"
+  "${record_with[@]}" "$prefix/bin/python"
   exit # The programs are the tarball's, which is tested below.
 fi
+"${record_with[@]}"
 
 # With no program on PATH, so with no compiler.
 PATH=/nonexistent LD_LIBRARY_PATH=$work/driver "$gpuline" doctor --self-test >self-test.log 2>&1 || fail "self-test: $(cat self-test.log)"
