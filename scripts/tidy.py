@@ -1,7 +1,8 @@
 """Runs clang-tidy over a build's sources: tidy.py BUILD [FOLDER...]
 
 Nearly all of clang-tidy's time goes into library headers, so files that are compiled with the same flags
-are checked as one unit. Where their private names clash, the unit is split.
+are checked as one unit. A file whose private names would clash with another's goes into a further unit.
+A clash that was not foreseen costs a second check of its unit.
 """
 
 import json
@@ -13,6 +14,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -52,17 +54,62 @@ def sources_in(compiled: Path) -> list[Path]:
     return [Path(name) for name in re.findall(r'^#include "(.*)"', compiled.read_text(), re.MULTILINE)]
 
 
-def units(build: Path, folders: list[Path]) -> dict[Flags, list[Path]]:
-    grouped: dict[Flags, list[Path]] = defaultdict(list)
+def names_in(text: str, part: str) -> set[str]:
+    """What `part` of a file's text declares outside any class, with the file's namespace."""
+    namespace = "".join(re.findall(r"^\}  // namespace (\S+)$", text, re.MULTILINE)[-1:])
+    declaration = r"^(?!namespace|using namespace|template)[a-zA-Z\[][^=({;\n]*?[ *&](\w+)(?: [={:]|[({\[;])"
+    return {f"{namespace}::{name}" for name in re.findall(declaration, part, re.MULTILINE)}
+
+
+def private_names(source: Path) -> set[str]:
+    text = source.read_text()
+    unnamed = re.findall(r"^namespace \{$(.*?)^\}  // namespace$", text, re.MULTILINE | re.DOTALL)
+    return names_in(text, "".join(unnamed)) | set(re.findall(r"^int (main)\(", text, re.MULTILINE))
+
+
+@cache
+def included_names(file: Path) -> set[str]:
+    """Those of the project's headers that it includes, at any depth."""
+    names: set[str] = set()
+    for header in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE):
+        if (ROOT / header).exists():
+            text = (ROOT / header).read_text()
+            names |= names_in(text, text) | included_names(ROOT / header)
+    return names
+
+
+@dataclass
+class Unit:
+    flags: Flags
+    sources: list[Path] = field(default_factory=list)
+    # By the build's batches, within each of which the names are known not to clash.
+    private: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    included: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def take(self, source: Path, batch: str) -> bool:
+        private, included = private_names(source), included_names(source)
+        for other in self.private.keys() - {batch}:
+            if self.private[other] & (private | included) or self.included[other] & private:
+                return False
+        self.sources.append(source)
+        self.private[batch] |= private
+        self.included[batch] |= included
+        return True
+
+
+def units(build: Path, folders: list[Path]) -> list[Unit]:
+    found: list[Unit] = []
     seen = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         for source in sources_in(Path(entry["file"])):
             wanted = any(map(source.is_relative_to, folders)) and not source.is_relative_to(build)
             if wanted and source.suffix in (".cpp", ".c") and source not in seen:
                 seen.add(source)
-                language = "-xc" if source.suffix == ".c" else "-xc++"
-                grouped[(language, *flags_for_clang(entry["command"]))].append(source)
-    return grouped
+                flags = ("-xc" if source.suffix == ".c" else "-xc++", *flags_for_clang(entry["command"]))
+                if not any(unit.flags == flags and unit.take(source, entry["file"]) for unit in found):
+                    found.append(Unit(flags))
+                    found[-1].take(source, entry["file"])
+    return found
 
 
 def tidy(flags: Flags, sources: list[Path]) -> str:
@@ -90,6 +137,7 @@ def tidy(flags: Flags, sources: list[Path]) -> str:
         apart = [source for source in sources if str(source) in failing]
         if len(apart) in (0, len(sources)):
             apart = sources[len(sources) // 2 :]
+        print(f"tidy: checking {len(sources)} files again, for errors in", *sorted(failing), file=sys.stderr)
         return tidy(flags, [source for source in sources if source not in apart]) + tidy(flags, apart)
     return result.stdout or result.stderr
 
@@ -97,9 +145,9 @@ def tidy(flags: Flags, sources: list[Path]) -> str:
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     folders = [Path(folder).resolve() for folder in sys.argv[2:]] or [ROOT]
-    work = sorted(units(build, folders).items(), key=lambda unit: -len(unit[1]))
+    work = sorted(units(build, folders), key=lambda unit: -len(unit.sources))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = "".join(pool.map(lambda unit: tidy(*unit), work))
+        findings = "".join(pool.map(lambda unit: tidy(unit.flags, unit.sources), work))
     print(findings, end="")
     return 1 if findings else 0
 
