@@ -5,6 +5,8 @@
 #include <QApplication>
 #include <QDropEvent>
 #include <QListWidget>
+#include <QMenu>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
 #include <QThread>
@@ -113,6 +115,24 @@ TEST_F(Window, TheShortcutsSheetListsTheMenusKeys) {
   key(Qt::Key_F1);
   EXPECT_TRUE(shows("Ctrl+N\nNew Session"));
   EXPECT_TRUE(shows("W and S"));
+}
+
+TEST_F(Window, NoMenuRepeatsAMnemonic) {
+  QList<const QWidget*> menus = {&window_->menus()};
+  int mnemonics = 0;
+  while (!menus.isEmpty()) {
+    QMap<QKeySequence, QString> taken;
+    for (const QAction* action : menus.takeLast()->actions()) {
+      if (action->menu() != nullptr) menus.append(action->menu());
+      const QKeySequence mnemonic = QKeySequence::mnemonic(action->text());
+      if (mnemonic.isEmpty()) continue;
+      EXPECT_FALSE(taken.contains(mnemonic))
+          << action->text().toStdString() << " and " << taken.value(mnemonic).toStdString();
+      taken.insert(mnemonic, action->text());
+      ++mnemonics;
+    }
+  }
+  EXPECT_GT(mnemonics, window_->menus().actions().size());
 }
 
 TEST_F(Window, ACancelledJobStopsItsTaskAndGivesNoResult) {

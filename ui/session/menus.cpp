@@ -173,7 +173,7 @@ void addFileMenu(MainWindow& window) {
     QDesktopServices::openUrl(QUrl::fromLocalFile(QFileInfo(page.files().front()).absolutePath()));
   });
   file.menu()->addSeparator();
-  file.add("&Close Tab", "Ctrl+W", [&window] { window.askToClose(window.currentPage()); });
+  file.add("Close Ta&b", "Ctrl+W", [&window] { window.askToClose(window.currentPage()); });
   file.add("&Quit", "Ctrl+Q", [&window] { window.close(); });
 }
 
