@@ -18,7 +18,7 @@ struct NamedDurations {
 };
 
 /// Whether an event has a duration that belongs in statistics.
-inline bool isMeasured(const Event& event) { return (event.flags & (kUntimed | kOpen | kNested)) == 0; }
+inline bool isMeasured(const Event& event) { return isTimed(event.flags); }
 
 /// By full name, the measured events of this kind in the scope, each with its whole duration.
 /// It reads them all: not for the window's thread.

@@ -1,16 +1,14 @@
 #include "core/findings/kernel_matching.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
 #include "core/model/kernel_category.h"
+#include "core/model/privacy/secret_shapes.h"
 
 namespace gpuline {
 namespace {
-
-bool isAlphanumeric(char character) { return std::isalnum(static_cast<unsigned char>(character)) != 0; }
 
 std::vector<std::string_view> wordsOf(std::string_view name) {
   std::vector<std::string_view> words;
@@ -26,8 +24,7 @@ std::vector<std::string_view> wordsOf(std::string_view name) {
 bool isGenerated(std::string_view word) {
   const bool hexadecimal = word.find_first_not_of("0123456789abcdef") == std::string_view::npos;
   const bool hasDigit = word.find_first_of("0123456789") != std::string_view::npos;
-  return std::isdigit(static_cast<unsigned char>(word.front())) != 0 ||
-         (hexadecimal && hasDigit && word.size() >= 6);
+  return isDigit(word.front()) || (hexadecimal && hasDigit && word.size() >= 6);
 }
 
 std::string joinedWords(std::string_view name, bool withGenerated) {

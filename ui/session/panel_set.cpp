@@ -162,7 +162,7 @@ void PanelSet::surveySession() {
     std::size_t seen = 0;
     session->visitTotals(session->allTracks(), [&](const NameTotal& total) {
       if (++seen % 4096 == 0) progress(-1);
-      if ((total.flags & (kUntimed | kOpen | kNested)) == 0) kinds.insert(total.kind);
+      if (isTimed(total.flags)) kinds.insert(total.kind);
     });
     for (const Aggregate& aggregate : session->aggregates()) kinds.insert(aggregate.kind);
     const Survey survey{{kinds.begin(), kinds.end()}, !session->growing() && hasCallStacks(*session)};
