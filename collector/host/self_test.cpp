@@ -33,11 +33,10 @@ std::vector<std::vector<std::string>> reported(const SelfTestRun& run, std::stri
   return lines;
 }
 
-std::int64_t wholeNumber(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
-
 WorkCounts countedByProgram(const SelfTestRun& run) {
   WorkCounts counts;
-  for (const auto& fields : reported(run, "count")) counts[fields.front()] = wholeNumber(fields.back());
+  for (const auto& fields : reported(run, "count"))
+    counts[fields.front()] = wire::wholeNumber(fields.back()).value_or(0);
   return counts;
 }
 
@@ -91,7 +90,7 @@ Verdict judgeStreams(const SelfTestRun& run) {
   if (const auto wrong = wrongCounts(run)) return *wrong;
   std::set<TrackId> streams;
   for (const SelfTestRun::Work& work : run.work) streams.insert(work.stream);
-  const std::int64_t used = wholeNumber(reported(run, "streams").at(0).at(0));
+  const std::int64_t used = wire::wholeNumber(reported(run, "streams").at(0).at(0)).value_or(0);
   if (std::ssize(streams) != used)
     return failure(run,
                    fmt::format("The program used {} streams, but the session has {}.", used, streams.size()));
@@ -107,7 +106,7 @@ Verdict judgeTiming(const SelfTestRun& run) {
   const auto kernels = std::span(run.work).last(std::min(intervals.size(), run.work.size()));
   std::vector<double> differences;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const auto elapsed = static_cast<double>(wholeNumber(intervals[i].front()));
+    const auto elapsed = static_cast<double>(wire::wholeNumber(intervals[i].front()).value_or(0));
     differences.push_back(static_cast<double>(kernels[i].event.duration) / elapsed - 1);
   }
   std::sort(differences.begin(), differences.end());
@@ -124,8 +123,8 @@ Verdict judgeTiming(const SelfTestRun& run) {
                                -median * 100));
   }
   const std::vector<std::string> between = reported(run, "between").at(0);
-  const Time outside = std::max(wholeNumber(between.front()) - kernels.front().event.start,
-                                kernels.back().event.end() - wholeNumber(between.back()));
+  const Time outside = std::max(wire::wholeNumber(between.front()).value_or(0) - kernels.front().event.start,
+                                kernels.back().event.end() - wire::wholeNumber(between.back()).value_or(0));
   if (outside > kClockTolerance) {
     return failure(run,
                    fmt::format("Kernels lie {} outside the time from their launch to the end of the wait.",

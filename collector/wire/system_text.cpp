@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 
 #include "collector/wire/unique_fd.h"
@@ -30,6 +31,12 @@ std::vector<std::string> splitAt(std::string_view list, char separator) {
     list.remove_prefix(std::min(end + 1, list.size()));
   }
   return parts;
+}
+
+std::optional<std::int64_t> wholeNumber(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace gpuline::wire

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,5 +19,8 @@ std::string fileStart(const std::string& path);
 
 /// The parts of a list such as PATH.
 std::vector<std::string> splitAt(std::string_view list, char separator);
+
+/// None unless all of `text` is a decimal integer that fits.
+std::optional<std::int64_t> wholeNumber(std::string_view text);
 
 }  // namespace gpuline::wire

@@ -1,6 +1,6 @@
 #include "collector/host/receive/torch_names.h"
 
-#include <charconv>
+#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 namespace {
@@ -14,12 +14,6 @@ std::string_view cutField(std::string_view& text, std::string_view marker) {
   return value;
 }
 
-std::int64_t wholeNumber(std::string_view digits) {
-  std::int64_t number = kNoValue;
-  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return parsed.ptr == digits.data() + digits.size() ? number : kNoValue;
-}
-
 }  // namespace
 
 std::optional<TorchName> splitTorchName(std::string_view message) {
@@ -27,8 +21,8 @@ std::optional<TorchName> splitTorchName(std::string_view message) {
   TorchName parts{message};
   cutField(parts.name, ", input_op_ids = ");
   parts.shapes = cutField(parts.name, ", sizes = ");
-  parts.id = wholeNumber(cutField(parts.name, ", op_id = "));
-  parts.sequence = wholeNumber(cutField(parts.name, ", seq = "));
+  parts.id = wire::wholeNumber(cutField(parts.name, ", op_id = ")).value_or(kNoValue);
+  parts.sequence = wire::wholeNumber(cutField(parts.name, ", seq = ")).value_or(kNoValue);
   const bool qualified = parts.name.find("::") != std::string_view::npos;
   // Versions before 1.12 give no id.
   if (parts.id == kNoValue && (!qualified || parts.sequence == kNoValue)) return std::nullopt;
