@@ -1,4 +1,5 @@
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -26,7 +27,7 @@ TEST_F(SimulatedDoctor, NamesWhatIsWrong) {
                                           {"compute_mode=exclusive,holder=1", "device-busy"},
                                           {"subscribe_error=39", "cupti-in-use"}}) {
     setSwitches(switches);
-    const auto report = nlohmann::json::parse(runGpuline({"doctor", "--json"}, options_).out);
+    const auto report = jsonFromGpuline({"doctor"}, options_);
     EXPECT_EQ(report["ready"], false);
     ASSERT_EQ(report["diagnoses"].size(), 1U) << report;
     EXPECT_EQ(report["diagnoses"][0]["code"], code);
@@ -35,7 +36,7 @@ TEST_F(SimulatedDoctor, NamesWhatIsWrong) {
 
 TEST_F(SimulatedDoctor, ShowsComputeModeAndWhoHoldsTheGpu) {
   setSwitches("compute_mode=exclusive,holder=1,capability=86");
-  const auto device = nlohmann::json::parse(runGpuline({"doctor", "--json"}, options_).out)["devices"][0];
+  const auto device = jsonFromGpuline({"doctor"}, options_)["devices"][0];
   EXPECT_EQ(device["compute_mode"], "exclusive");
   EXPECT_EQ(device["capability"], "8.6");
   EXPECT_EQ(device["pids"], nlohmann::json::array({1}));

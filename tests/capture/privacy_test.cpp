@@ -4,6 +4,7 @@
 #include "core/model/text.h"
 #include "core/store/session_writer.h"
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -174,7 +175,7 @@ TEST_F(Privacy, WhatIsSentNamesTheProgramAndNoMoreUnlessAsked) {
     EXPECT_THAT(things.at(format), HasSubstr("puppet")) << format;
   EXPECT_THAT(things.at("html"), AllOf(HasSubstr("sh job.sh"), HasSubstr("exited with status 3"),
                                        HasSubstr("left processes running")));
-  const nlohmann::json summary = nlohmann::json::parse(runGpuline({"summary", "--json", copy()}).out);
+  const nlohmann::json summary = jsonFromGpuline({"summary", copy()});
   EXPECT_EQ(summary["totals"], run.summary["totals"]);
   EXPECT_EQ(summary["state"], run.summary["state"]);
   EXPECT_EQ(summary["diagnoses"].size(), run.summary["diagnoses"].size());

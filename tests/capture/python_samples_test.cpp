@@ -1,4 +1,5 @@
 #include "tests/capture/sampled_run.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -76,9 +77,7 @@ TEST_F(PythonSamples, GiveCollectionsAsRanges) {
   EXPECT_EQ(run.total("ranges"), 0);
   for (const char* format : {"chrome", "perfetto", "sqlite"}) {
     ASSERT_EQ(runGpuline({"export", sessionFile(), "--format", format, "-o", dir_ / format}).status, 0);
-    EXPECT_EQ(nlohmann::json::parse(runGpuline({"summary", "--json", dir_ / format}).out)["totals"]["ranges"],
-              0)
-        << format;
+    EXPECT_EQ(jsonFromGpuline({"summary", dir_ / format})["totals"]["ranges"], 0) << format;
   }
 }
 
@@ -103,8 +102,7 @@ TEST_F(PythonSamples, FollowAForkedWorker) {
   }),
             75);
   EXPECT_CODES(run);
-  const auto listed =
-      nlohmann::json::parse(runGpuline({"summary", "--json", sessionFile()}).out)["processes"];
+  const auto listed = jsonFromGpuline({"summary", sessionFile()})["processes"];
   ASSERT_EQ(listed.size(), 1U);
   EXPECT_EQ(listed[0]["exit_code"], 0);
 }

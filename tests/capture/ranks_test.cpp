@@ -7,6 +7,7 @@
 #include "core/model/codec/keys.h"
 #include "core/model/text.h"
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -71,8 +72,7 @@ TEST_F(Ranks, OneNameGivesAFolderWithAFileEach) {
   const SessionPtr all = loadSession({dir_ / "run"});
   EXPECT_THAT(ranksOf(*all), UnorderedElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
   EXPECT_EQ(integerAttribute(all->run().attributes, attr::kWorldSize), 8);
-  const RunResult summary = runGpuline({"summary", "--json", dir_ / "run"});
-  EXPECT_EQ(nlohmann::json::parse(summary.out)["totals"]["kernels"], 36);
+  EXPECT_EQ(jsonFromGpuline({"summary", dir_ / "run"})["totals"]["kernels"], 36);
 
   for (const RunResult& rank : launch(2, {"-o", "run"})) EXPECT_EQ(rank.status, 125);
   EXPECT_EQ(loadSession({dir_ / "run"})->processes().size(), 8U);

@@ -6,6 +6,7 @@
 
 #include "collector/probe/self_test_kernels.h"
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -101,7 +102,7 @@ TEST_F(SelfTest, ReportsNothingPrivate) {
   std::filesystem::copy(standinDir(), home / "alices-driver", std::filesystem::copy_options::recursive);
   options_.environment["LD_LIBRARY_PATH"] = home / "alices-driver";
   for (const char* name : {"HOME", "USER", "PROJECT"}) options_.environment[name] = home / "alice";
-  const std::string uuid = json::parse(runGpuline({"doctor", "--json"}, options_).out)["devices"][0]["uuid"];
+  const std::string uuid = jsonFromGpuline({"doctor"}, options_)["devices"][0]["uuid"];
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   // Each failure has a diagnosis that quotes a path, a variable or another user's process.

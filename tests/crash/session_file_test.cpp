@@ -5,6 +5,7 @@
 #include "core/load/load.h"
 #include "core/model/text.h"
 #include "tests/recording/harness/recording.h"
+#include "tests/support/json_answer.h"
 
 namespace gpuline::test {
 namespace {
@@ -39,7 +40,7 @@ class LiveFile : public RecordTest {
 
   static void expectWhole(const Path& file) {
     EXPECT_EQ(rangesIn(file), 300);
-    EXPECT_EQ(nlohmann::json::parse(runGpuline({"summary", "--json", file}).out)["state"], "complete");
+    EXPECT_EQ(jsonFromGpuline({"summary", file})["state"], "complete");
     EXPECT_FALSE(exists(Path(file) += "-journal"));
   }
 
