@@ -5,7 +5,6 @@ namespace gpuline::test {
 namespace {
 
 using testing::HasSubstr;
-using testing::Not;
 
 class RecordCommand : public RecordTest {
  protected:

@@ -7,7 +7,6 @@
 namespace gpuline::test {
 namespace {
 
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 

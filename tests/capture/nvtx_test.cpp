@@ -144,7 +144,7 @@ TEST_F(Nvtx, NeedsNoDriver) {
 }
 
 TEST_F(Nvtx, UnbalancedRangesAreCountedByThread) {
-  const Recording run = record(puppet("ranges:2 pop pop pop pushes:1000"), {"--trace", "nvtx"});
+  const Recording run = annotate("ranges:2 pop pop pop pushes:1000");
   EXPECT_CODES(run);
   EXPECT_EQ(run.total("ranges"), 2);
   EXPECT_EQ(run.counter("unclosed_ranges"), 1000);

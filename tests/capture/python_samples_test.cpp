@@ -6,8 +6,9 @@ namespace {
 
 class PythonSamples : public SamplingTest {
  protected:
-  static Words pythonWork(const std::string& python = "/usr/bin/python3") {
-    return {python, recordedProgram("host_work.py")};
+  static Words pythonWork(Words arguments = {}, const std::string& python = "/usr/bin/python3") {
+    arguments.insert(arguments.begin(), {python, recordedProgram("host_work.py")});
+    return arguments;
   }
 
   /// Those of pyenv, and those that GPULINE_TEST_PYTHONS lists with colons between, by minor version.
@@ -39,15 +40,15 @@ TEST_F(PythonSamples, AreReadInEveryVersionThatIsHere) {
   pythons.erase(pythons.begin(), pythons.lower_bound(10));
   if (pythons.empty()) GTEST_SKIP() << "needs other versions of Python";
   for (const auto& [minor, python] : pythons) {
-    expectPlant(pythonWork(python), "gc", "planted_gc", FrameRole::Collection);
-    expectPlant(pythonWork(python), "lock", "planted_lock", FrameRole::Blocked);
+    expectPlant(pythonWork({}, python), "gc", "planted_gc", FrameRole::Collection);
+    expectPlant(pythonWork({}, python), "lock", "planted_lock", FrameRole::Blocked);
   }
 }
 
 TEST_F(PythonSamples, OfAnUnknownVersionShowTheInterpreter) {
   const auto pythons = otherPythons();
   if (!pythons.contains(9)) GTEST_SKIP() << "needs other versions of Python";
-  const SampledRun run = sample({pythons.find(9)->second, recordedProgram("host_work.py"), "work", "5"});
+  const SampledRun run = sample(pythonWork({"work", "5"}, pythons.find(9)->second));
   EXPECT_GT(run.timeIn("_PyEval_EvalFrameDefault"), 0);
   EXPECT_GT(run.counter("host_python_unread"), 0);
   EXPECT_THAT(run.diagnosis("host-samples-limited").message, testing::HasSubstr("version of Python"));
@@ -55,7 +56,7 @@ TEST_F(PythonSamples, OfAnUnknownVersionShowTheInterpreter) {
 }
 
 TEST_F(PythonSamples, HaveNativeFramesInPlaceOfTheInterpreters) {
-  const SampledRun run = sample({"/usr/bin/python3", recordedProgram("host_work.py"), "sleep", "5"});
+  const SampledRun run = sample(pythonWork({"sleep", "5"}));
   EXPECT_GT(run.timeIn("cuCtxSynchronize", "main"), 0);
   for (const SampledCall& call : run.calls) {
     if (call.isUnder("<module>")) {
@@ -66,7 +67,7 @@ TEST_F(PythonSamples, HaveNativeFramesInPlaceOfTheInterpreters) {
 
 TEST_F(PythonSamples, GiveCollectionsAsRanges) {
   expectPlant(pythonWork(), "gc", "planted_gc", FrameRole::Collection);
-  const SampledRun run = sample({"/usr/bin/python3", recordedProgram("host_work.py"), "gc", "10"});
+  const SampledRun run = sample(pythonWork({"gc", "10"}));
   double total = 0;
   for (const NamedEvent& range : run.events(EventKind::Range, true)) {
     EXPECT_EQ(range.name, "Garbage collection");
@@ -82,7 +83,7 @@ TEST_F(PythonSamples, GiveCollectionsAsRanges) {
 }
 
 TEST_F(PythonSamples, SayWhoHoldsTheGil) {
-  const SampledRun run = sample({"/usr/bin/python3", recordedProgram("host_work.py"), "gil", "10"});
+  const SampledRun run = sample(pythonWork({"gil", "10"}));
   const auto worker = std::ranges::find_if(
       run.calls, [](const SampledCall& call) { return call.frame.function == "planted_work"; });
   ASSERT_NE(worker, run.calls.end());
@@ -95,7 +96,7 @@ TEST_F(PythonSamples, SayWhoHoldsTheGil) {
 }
 
 TEST_F(PythonSamples, FollowAForkedWorker) {
-  const SampledRun run = sample({"/usr/bin/python3", recordedProgram("host_work.py"), "worker", "15"});
+  const SampledRun run = sample(pythonWork({"worker", "15"}));
   ASSERT_EQ(run.session->processes().size(), 2U);
   EXPECT_GT(run.timeWhere([](const SampledCall& call) {
     return call.track.process == 1 && call.frame.function == "planted_work" && call.isUnder("fork_worker");
@@ -109,7 +110,7 @@ TEST_F(PythonSamples, FollowAForkedWorker) {
 
 TEST_F(PythonSamples, OfAWorkerBelongToItsRank) {
   wrapper_ = {"env", "RANK=0", "WORLD_SIZE=1"};
-  sample({"/usr/bin/python3", recordedProgram("host_work.py"), "worker", "15"});
+  sample(pythonWork({"worker", "15"}));
   EXPECT_THAT(runGpuline({"host", "--rank", "0", sessionFile()}).out, testing::HasSubstr("planted_work\n"));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fstream>
+#include <sstream>
 
 #include "collector/host/sample/sampling_limits.h"
 #include "core/model/sampled_frame.h"

@@ -102,10 +102,7 @@ TEST_F(Disk, Full) {
   expectCountedLoss(result);
 }
 
-class Mischief : public RecordTest {
- protected:
-  Recording annotate(const std::string& steps) const { return record(puppet(steps), {"--trace", "nvtx"}); }
-};
+class Mischief : public RecordTest {};
 
 TEST_F(Mischief, AScribbledRingIsCountedAndOthersAreUnharmed) {
   for (int seed = 1; seed <= 5; ++seed) {

@@ -169,7 +169,7 @@ TEST_F(Endings, ALeftoverChildIsNamedAndLeftAlone) {
 }
 
 TEST_F(Endings, ClosedDescriptorsChangeNothing) {
-  const Recording run = record(puppet("ranges:1 close-all ranges:200000 descriptors"), {"--trace", "nvtx"});
+  const Recording run = annotate("ranges:1 close-all ranges:200000 descriptors");
   EXPECT_EQ(run.total("ranges"), 200001);
   EXPECT_EQ(run.out, "descriptors 0 1 2 3\n");
 }

@@ -13,13 +13,9 @@ using testing::HasSubstr;
 
 class Reach : public RecordTest {
  protected:
-  Recording annotate(const std::string& steps) const { return record(puppet(steps), {"--trace", "nvtx"}); }
-
   /// The steps follow `say:ready await:go`, and run to their `say:done` while the collector is stopped.
-  Recording whileStopped(const std::string& before, const std::string& steps,
-                         std::chrono::seconds longer = {}) const {
-    Child recorder(recordCommand(puppet(before + " say:ready await:go " + steps), {"--trace", "nvtx"}),
-                   options_);
+  Recording whileStopped(const std::string& steps, std::chrono::seconds longer = {}) const {
+    Child recorder(recordCommand(puppet("say:ready await:go " + steps), {"--trace", "nvtx"}), options_);
     awaitOutput(recorder, "ready");
     kill(recorder.pid(), SIGSTOP);
     writeFile(dir_ / "go", "");
@@ -45,13 +41,13 @@ class Reach : public RecordTest {
 };
 
 TEST_F(Reach, ProcessesThatStartAndEndWhileTheCollectorIsStoppedAreKept) {
-  const Recording run = whileStopped("sleep:0", "fork:60 ranges:10 join say:done");
+  const Recording run = whileStopped("fork:60 ranges:10 join say:done");
   expectWhole(run, 600);
   EXPECT_EQ(run.session->processes().size(), 61);
 }
 
 TEST_F(Reach, AQueueThatOverflowsIsNoCompleteRun) {
-  expectUnreachable(whileStopped("sleep:0", "fill-queue ranges:1 say:done", std::chrono::seconds(1)),
+  expectUnreachable(whileStopped("fill-queue ranges:1 say:done", std::chrono::seconds(1)),
                     "Cannot tell whether processes");
 }
 
@@ -167,7 +163,6 @@ TEST_F(Sandbox, ALibraryThatTheUserCannotReadIsNamed) {
 
 TEST_F(Sandbox, AnotherUsersProcessThatEndedUnseenIsNamedAndOneThatWasKnownIsKept) {
   const Recording run = whileStopped(
-      "sleep:0",
       "ranges:1 fork:1 become:65534 ranges:5 join fork:1 ranges:1 become:65534 crowd:1 join say:done");
   expectUnreachable(run, "ran as another user");
   EXPECT_EQ(run.total("ranges"), 3);

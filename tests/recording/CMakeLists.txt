@@ -1,4 +1,4 @@
-# What tests/capture and tests/crash share: a fixture, and programs to record, in tests/capture/ of the build.
+# What the tests that record share: a fixture, and programs to record, in tests/capture/ of the build.
 add_library(gpuline_test_recording STATIC harness/recording.cpp harness/recording.h)
 target_link_libraries(gpuline_test_recording PUBLIC gpuline_test_support gpuline_load)
 target_compile_options(gpuline_test_recording PRIVATE -O0)

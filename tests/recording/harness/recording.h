@@ -70,6 +70,8 @@ class RecordTest : public testing::Test {
   std::filesystem::path sessionFile() const { return dir_ / "run.gpuline"; }
   Words recordCommand(const Words& command, const Words& flags = {}) const;
   Recording record(const Words& command, const Words& flags = {}) const;
+  /// Records only the NVTX ranges of the puppet's steps.
+  Recording annotate(const std::string& steps) const { return record(puppet(steps), {"--trace", "nvtx"}); }
   /// Reads the session that a finished command left.
   Recording collect(const RunResult& result) const;
   /// Waits until the child's standard output has this text.

@@ -1,8 +1,7 @@
 // Loads a library late, as Python does.
 //
 //   library_user plugin LIBRARY   calls its `work`
-//   library_user nccl LIBRARY     makes NCCL calls that fail for want of a communicator, after their ranges
-//   have begun
+//   library_user nccl LIBRARY     makes NCCL calls, which begin their ranges and fail without a communicator
 
 #include <dlfcn.h>
 
