@@ -44,7 +44,9 @@ TEST_P(EachCupti, LetsStreamsOverlapAndRecordsWaitsButNoQueries) {
   Words waits;
   for (const NamedEvent& wait : run.events(EventKind::Sync)) waits.push_back(wait.name);
   EXPECT_THAT(waits, testing::ElementsAre("Event Sync", "Stream Sync", "Context Sync"));
-  for (const NamedEvent& overhead : run.events(EventKind::Overhead))
+  const std::vector<NamedEvent> overheads = run.events(EventKind::Overhead);
+  EXPECT_THAT(overheads, testing::Contains(testing::Field(&NamedEvent::name, "CUPTI buffer request")));
+  for (const NamedEvent& overhead : overheads)
     EXPECT_LT(overhead.track.thread.value_or(0), 1 << 22) << "no thread has such an id";
 }
 

@@ -58,6 +58,7 @@ TEST_F(PythonSamples, OfAnUnknownVersionShowTheInterpreter) {
 TEST_F(PythonSamples, HaveNativeFramesInPlaceOfTheInterpreters) {
   const SampledRun run = sample(pythonWork({"sleep", "5"}));
   EXPECT_GT(run.timeIn("cuCtxSynchronize", "main"), 0);
+  EXPECT_GT(run.timeIn("cuCtxSynchronize", "<module>"), 0);
   for (const SampledCall& call : run.calls) {
     if (call.isUnder("<module>")) {
       EXPECT_THAT(call.frame.module, testing::Not(testing::HasSubstr("bin/python")));

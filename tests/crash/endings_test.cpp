@@ -178,7 +178,9 @@ TEST_F(Endings, TheProgramInheritsNoDescriptorAndNoSignalStateOfOurs) {
   // Of the signals, the last seven digits: those above are the C library's own.
   const Words look = {
       "sh", "-c", "ls /proc/self/fd; exec sed -nE 's/^(Sig(Blk|Ign)).*(.{7})$/\\1 \\3/p' /proc/self/status"};
-  EXPECT_EQ(record(look).out, run(look, options_).out);
+  const std::string plain = run(look, options_).out;
+  ASSERT_THAT(plain, testing::AllOf(HasSubstr("SigBlk "), HasSubstr("SigIgn ")));
+  EXPECT_EQ(record(look).out, plain);
 }
 
 class SimulatedEndings : public StandinTest {};
