@@ -119,6 +119,7 @@ Steps findSteps(const Session& session, ProcessId process, StepSource source, co
       measureSteps(session, found, marked.namedAsSteps ? progress : partOf(progress, 1, 2));
   if (found.steps.empty()) return {.process = process};
   judgeSteps(found, contents);
+  found.steps.shrink_to_fit();
   return found;
 }
 

@@ -10,7 +10,7 @@ namespace gpuline {
 // A small batch stays in the processor's cache, but each one looks at every track again.
 WorkBatches::WorkBatches(const Session& session, Time from, Visit visit, VisitLost visitLost)
     : session_(session),
-      size_(std::clamp<std::size_t>(16 * session.tracks().size(), 1 << 15, 1 << 17)),
+      size_(std::clamp<std::size_t>(16 * session.tracks().size(), 1 << 14, 1 << 17)),
       visit_(std::move(visit)),
       visitLost_(std::move(visitLost)),
       filling_(std::make_shared<Batch>(Batch{.from = from})) {}

@@ -79,18 +79,30 @@ std::vector<Finding> findingsOf(const RunCase& run, Judges& judges) {
   return findings;
 }
 
+std::shared_ptr<const std::vector<Steps>> thoseInScope(const std::shared_ptr<const std::vector<Steps>>& all,
+                                                       const Scope& scope) {
+  const auto inScope = [&](const Steps& steps) {
+    return scope.hasProcess(steps.process) && !steps.within(scope.span).empty();
+  };
+  if (std::ranges::all_of(*all, inScope)) return all;
+  auto some = std::make_shared<std::vector<Steps>>();
+  std::ranges::copy_if(*all, std::back_inserter(*some), inScope);
+  return some;
+}
+
 }  // namespace
 
 bool isWorthFixing(Time cost, Time whole) { return cost >= 200'000 && cost >= whole / 20; }
 
 Analysis analyse(const Session& session, const AnalysisOptions& options) {
   Analysis analysis{.scope = options.scope};
-  const std::vector<Steps> found =
-      options.steps != nullptr ? std::vector<Steps>() : findAllSteps(session, partOf(options.progress, 0, 2));
-  const std::vector<Steps>& allSteps = options.steps != nullptr ? *options.steps : found;
-  std::ranges::copy_if(allSteps, std::back_inserter(analysis.steps), [&](const Steps& steps) {
-    return options.scope.hasProcess(steps.process) && !analysis.stepsInScope(steps).empty();
-  });
+  const auto found =
+      options.steps
+          ? options.steps
+          : std::make_shared<const std::vector<Steps>>(findAllSteps(session, partOf(options.progress, 0, 2)));
+  const std::vector<Steps>& allSteps = *found;
+  analysis.stepsOwner = thoseInScope(found, options.scope);
+  analysis.steps = *analysis.stepsOwner;
 
   CallTree stacks;
   Judges judges;

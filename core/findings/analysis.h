@@ -20,9 +20,10 @@ struct Analysis {
   Scope scope;
   std::vector<DeviceTime> devices;
   /// Of each process that has some in the scope, the lowest rank first. `stepsInScope` says which.
-  std::vector<Steps> steps;
-  std::shared_ptr<const RankAnalysis> ranks;  ///< Null for a run of one rank.
-  std::vector<Finding> findings;              ///< The costliest first.
+  std::span<const Steps> steps;
+  std::shared_ptr<const std::vector<Steps>> stepsOwner;  ///< Shared, since a long run's steps take megabytes.
+  std::shared_ptr<const RankAnalysis> ranks;             ///< Null for a run of one rank.
+  std::vector<Finding> findings;                         ///< The costliest first.
   bool judged = false;  ///< Whether findings were looked for, so that having none means something.
   std::vector<Headline> headlines;  ///< At most three.
   std::vector<std::string> limits;  ///< What this trace cannot tell, and why.
@@ -32,9 +33,9 @@ struct Analysis {
 
 struct AnalysisOptions {
   Scope scope;
-  const std::vector<Steps>* steps = nullptr;  ///< From `findAllSteps`, if the caller has them already.
-  std::shared_ptr<const RankAnalysis> ranks;  ///< Likewise.
-  bool idleMaps = false;                      ///< For drawing the causes.
+  std::shared_ptr<const std::vector<Steps>> steps;  ///< From `findAllSteps`, if the caller has them already.
+  std::shared_ptr<const RankAnalysis> ranks;        ///< Likewise.
+  bool idleMaps = false;                            ///< For drawing the causes.
   Progress progress;
 };
 

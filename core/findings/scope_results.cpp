@@ -73,7 +73,7 @@ ScopeResults::Shared<Analysis> ScopeResults::analysis(const Progress& progress) 
     const Progress cancellable = [&](double) {
       if (progress) progress(0.5);
     };
-    return analyse(*session_, {scope_, found.get(), hasSeveralRanks(*session_) ? ranks(cancellable) : nullptr,
+    return analyse(*session_, {scope_, found, hasSeveralRanks(*session_) ? ranks(cancellable) : nullptr,
                                idleMaps_, progress});
   });
 }

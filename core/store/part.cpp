@@ -22,7 +22,7 @@ constexpr std::size_t kTinyBlock = 8;
 struct Shared {
   std::atomic<std::uint64_t> serials = 0;
   LruCache<std::vector<Event>> events{28 << 20};
-  LruCache<ZoomLevel> zoom{24 << 20};
+  LruCache<ZoomLevel> zoom{16 << 20};
   LruCache<PackedRows> names{16 << 20};  ///< Those read singly.
   /// Enough for the window's analyses to share one reading of three million names.
   LruCache<PackedRows> namePages{96 << 20};

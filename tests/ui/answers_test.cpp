@@ -117,7 +117,7 @@ TEST_F(Answering, ASlowStepSaysWhatDiffersAndShowsItsCriticalPath) {
 
 TEST_F(Answering, AMeasuredRangeNarrowsFindingsAndStepsButNotThePanelThatChoseIt) {
   openTraining();
-  const std::vector<Step>& steps = views().answers().analysis()->steps.at(0).steps;
+  const std::vector<Step>& steps = views().answers().analysis()->stepsOwner->at(0).steps;
   views().workspace().setRange(TimeSpan{steps[2].span.start, steps[4].span.end});
   showPanel("Findings");
   auto& findings = find<QTableView>("Findings");
