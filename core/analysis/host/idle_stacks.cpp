@@ -30,12 +30,18 @@ IdleStacks::IdleStacks(const Session& session, const Track& ofThread, TimeSpan w
 
 const CallSite* IdleStacks::siteOfCall(TimeSpan call, Time now) {
   if (!walker_) return nullptr;
-  while (const auto slice = walker_->next({call.start, now})) latest_ = slice->site;
+  const auto timeInCall = [&](const StackSlice& slice) {
+    const TimeSpan shared = slice.span.intersection(call);
+    return shared.lasts() ? shared.length() : 0;
+  };
+  while (const auto slice = walker_->next({call.start, now})) {
+    latest_ = slice->site;
+    // The samples of the calls before and after reach a little way into this one.
+    if (slice->site->inCuda && timeInCall(*slice) > timeInCall(longestInCall_)) longestInCall_ = *slice;
+  }
   if (!sampled_) return latest_;
-  const StackSlice& seen = walker_->lastInCuda();
   // One sample reaches over many short calls, and may be of any of them.
-  const TimeSpan shared = seen.span.intersection(call);
-  return shared.lasts() && call.length() >= kLongHostWork ? seen.site : nullptr;
+  return timeInCall(longestInCall_) > 0 && call.length() >= kLongHostWork ? longestInCall_.site : nullptr;
 }
 
 void IdleStacks::attachToCall(TimeSpan call, std::vector<IdlePiece>& pieces, std::size_t first) {

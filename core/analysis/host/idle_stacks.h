@@ -30,6 +30,7 @@ class IdleStacks {
   bool sampled_ = false;
   bool ofShortPieces_;
   const CallSite* latest_ = nullptr;
+  StackSlice longestInCall_;  ///< Inside CUDA, of the call that was last asked about.
   std::vector<StackSlice> slices_;
   std::vector<IdlePiece> uncut_;
 };

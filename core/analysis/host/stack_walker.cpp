@@ -52,9 +52,7 @@ std::optional<StackSlice> StackWalker::next(TimeSpan span) {
                                open_.empty() ? kTimeLimit : open_.back().end});
     const Time start = std::exchange(now_, end);
     if (open_.empty()) continue;
-    const CallSite* site = open_.back().site;
-    if (site->inCuda) lastInCuda_ = {{start, end}, site};
-    if (end > span.start) return StackSlice{{std::max(start, span.start), end}, site};
+    if (end > span.start) return StackSlice{{std::max(start, span.start), end}, open_.back().site};
   }
   return std::nullopt;
 }

@@ -23,8 +23,6 @@ class StackWalker {
 
   /// The next slice that lies in `span`, cut to it. Time without a stack is passed over.
   std::optional<StackSlice> next(TimeSpan span);
-  /// The latest slice so far in which the thread was inside CUDA.
-  const StackSlice& lastInCuda() const { return lastInCuda_; }
 
  private:
   struct Open {
@@ -39,7 +37,6 @@ class StackWalker {
   EventCursor cursor_;
   std::vector<Open> open_;
   Time now_ = -kTimeLimit;
-  StackSlice lastInCuda_;
 };
 
 /// Appends the slices of a pause between two CUDA calls. A sample stands for a whole period, so one that was

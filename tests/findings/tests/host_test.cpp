@@ -3,6 +3,7 @@
 
 #include "core/analysis/critical_path.h"
 #include "core/analysis/host/host_views.h"
+#include "core/analysis/host/idle_stacks.h"
 #include "core/analysis/host/source_listing.h"
 #include "core/analysis/host/stack_walker.h"
 #include "core/findings/scope_results.h"
@@ -156,6 +157,33 @@ TEST_F(HostSamples, TheFlameGraphKeepsNamesAsText) {
   ASSERT_EQ(runGpuline({"host", folder_ / "run.gpuline", "--idle", "--flame-graph", picture}).status, 0);
   EXPECT_THAT(readFile(picture), HasSubstr(">&#60;script&#62;&#38;</text>"));
   EXPECT_EQ(runGpuline({"host", folder_ / "run.gpuline", "--flame-graph", picture}).status, 1);
+}
+
+TEST(CallSites, AreNotTakenFromTheNextCallsSampleThatReachesIntoTheCall) {
+  const auto writer = SessionWriter::createTemporary();
+  writer->addProcess({.pid = 100});
+  const Track thread{.kind = TrackKind::Stacks, .thread = 1};
+  const TrackId track = writer->addTrack(thread);
+  StackTrack samples([&](const Event& event) { writer->addEvent(track, event); });
+  const SampledLoop frames;
+  for (const auto& [line, span] :
+       {std::pair(30, TimeSpan{0, 4 * kMs}), std::pair(50, TimeSpan{4 * kMs, 9 * kMs})}) {
+    const std::vector stack = {internFrame(*writer, frames.own("main", line)),
+                               internFrame(*writer, SampledLoop::library("cuMemcpy", "libcuda.so.1"))};
+    samples.add(span, stack);
+  }
+  samples.finish();
+  writer->finish();
+  const SessionPtr session = writer->session();
+
+  CallTree tree;
+  IdleStacks stacks(*session, thread, TimeSpan::all(), {tree});
+  const auto placeOf = [&](TimeSpan call) {
+    const CallSite* site = stacks.siteOfCall(call, call.end);
+    return site != nullptr ? site->named->frame->place() : "";
+  };
+  EXPECT_EQ(placeOf({0, 4 * kMs + 4 * kUs}), "main (solver.cpp:30)");
+  EXPECT_EQ(placeOf({5 * kMs, 9 * kMs}), "main (solver.cpp:50)");
 }
 
 TEST(HostViews, AddUpForRandomStacksWithRecursion) {
