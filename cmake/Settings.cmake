@@ -22,6 +22,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # g++ 12 reports these inside std::string and std::optional for correct code.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-maybe-uninitialized>")
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Or a prefetch for writing gets its line only for reading. Processors that lack the instruction ignore it.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-mprfchw>")
+endif()
 if(GPULINE_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
 endif()

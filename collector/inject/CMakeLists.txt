@@ -1,10 +1,6 @@
 gpuline_folder_sources(sources)
 add_library(gpuline-inject MODULE ${sources})
 target_link_libraries(gpuline-inject PRIVATE gpuline_wire gpuline_cuda_headers gpuline_utfcpp Threads::Threads)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  # Or the ring prefetches its lines only for reading. Processors that lack the instruction ignore it.
-  target_compile_options(gpuline-inject PRIVATE -mprfchw)
-endif()
 # The guest must fit any program: it brings its own C++ runtime, shows only its entry points, and stays mapped.
 target_link_options(gpuline-inject PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
