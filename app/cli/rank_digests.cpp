@@ -69,7 +69,7 @@ bool compareDigests(const AnalysisCommand& arguments) {
   if (arguments.scope.given())
     throw Error(
         "Digests hold no events, so no part of them can be chosen. Give the sessions or traces instead.");
-  arguments.output.print(rankReport(compareRanks(std::move(digests)), arguments.rows));
+  arguments.output.print(rankReport(compareRanks(std::move(digests)), arguments.rows, arguments.output.json));
   return true;
 }
 

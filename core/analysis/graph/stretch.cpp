@@ -19,7 +19,7 @@ class Planner {
       : session_(session),
         process_(process),
         windows_(session, process),
-        budget_(std::max<std::int64_t>(kEventsInAStretch / static_cast<std::int64_t>(ranks), 5000)) {}
+        budget_(std::max<std::int64_t>(kEventsInAStretch / static_cast<std::int64_t>(ranks), 1000)) {}
 
   void addSteps(std::span<const Step> steps) {
     const TimeSpan span = spanOfSteps(steps);

@@ -239,11 +239,14 @@ std::string describeTraffic(const RankAnalysis& analysis) {
   return text;
 }
 
-Report rankReport(const RankAnalysis& analysis, std::size_t rows) {
+Report rankReport(const RankAnalysis& analysis, std::size_t rows, bool forJson) {
   std::vector<const RankRow*> shown = ranksInScope(analysis);
   Blocks blocks = hangBlocks(analysis.hang, rows);
   append(blocks, stragglerBlocks(analysis));
-  blocks.emplace_back(Section{.blocks = {tableOfRanks(shown, true)}, .listed = false});
+  // Not from a list in braces, which would copy a cell for each step of each rank.
+  Section forScripts{.listed = false};
+  forScripts.blocks.emplace_back(tableOfRanks(shown, forJson));
+  blocks.emplace_back(std::move(forScripts));
   const std::size_t all = shown.size();
   if (rows > 0 && all > rows) {
     std::ranges::stable_sort(shown, std::greater(), &RankRow::late);
@@ -288,7 +291,7 @@ AnalysisKind ranksAnalysis() {
           .rows = 32,
           .make =
               [](const ScopeResults& results, const ReportOptions& options) {
-                return rankReport(*results.ranks(options.progress), options.rows);
+                return rankReport(*results.ranks(options.progress), options.rows, options.forJson);
               },
           .inWindow = false};
 }

@@ -6,7 +6,7 @@
 namespace gpuline {
 
 /// For a run's ranks, or for digests. Of more than `rows` ranks, the latest are listed.
-report::Report rankReport(const RankAnalysis& analysis, std::size_t rows);
+report::Report rankReport(const RankAnalysis& analysis, std::size_t rows, bool forJson);
 
 /// A row for each rank in scope, which links to its longest delay.
 report::Table rankTable(const RankAnalysis& analysis);

@@ -64,6 +64,8 @@ void addBlocks(Json& object, const Blocks& blocks) {
 
 std::string toJson(const Blocks& blocks) {
   Json document = {{"schema", 1}};
+  // An ordered object copies all that it holds whenever it grows.
+  document.get_ref<Json::object_t&>().reserve(256);
   addBlocks(document, blocks);
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
