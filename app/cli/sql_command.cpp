@@ -4,6 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/system.h"
 #include "app/cli/terminal.h"
+#include "core/platform/platform.h"
 #include "core/report/render/query_text.h"
 
 namespace gpuline::cli {
@@ -34,6 +35,7 @@ void addSqlCommand(CLI::App& app) {
     const SessionPtr session =
         loadArguments(withWildcardsExpanded({options->words.begin(), options->words.end() - 1}));
     warnIfPartial(*session);
+    keepFreedMemory();
     Query query(session, options->words.back());
     std::string waiting;
     std::int64_t pages = 0;

@@ -114,5 +114,8 @@ std::function<bool(const std::string&)> extendedRegexSearch(const std::string& p
 /// Has all threads allocate from one heap. With one each, what a thread has freed is of no use to the next,
 /// and a program with many short-lived tasks holds far more memory than it uses.
 void shareOneHeap();
+/// Has the heap keep some megabytes that are freed. Else work that decodes block after block gives its memory
+/// back each time, and faults it in again.
+void keepFreedMemory();
 
 }  // namespace gpuline

@@ -1,6 +1,7 @@
 #include "core/timeline/profiles.h"
 
 #include "core/analysis/summary.h"
+#include "core/platform/cores.h"
 
 namespace gpuline::timeline {
 
@@ -43,14 +44,17 @@ const IdleMap* Profiles::idleMapOf(DeviceId device) const {
 
 Profiles makeProfiles(const Session& session, const Progress& progress) {
   Profiles profiles;
-  const auto meanwhile = [&] {
-    if (progress) progress(-1);
-  };
-  for (DeviceId device = 0; device < session.devices().size(); ++device) {
-    auto load = storedLoad(session, device);
-    profiles.devices.emplace(
-        device, load ? std::move(*load) : measureLoad(session, device, TimeSpan::all(), meanwhile));
-  }
+  std::vector<DeviceLoad> loads(session.devices().size());
+  forEachOnCores(loads.size(), progress, [&](std::size_t index, const Progress& own) {
+    const auto device = static_cast<DeviceId>(index);
+    const auto meanwhile = [&] {
+      if (own) own(-1);
+    };
+    auto stored = storedLoad(session, device);
+    loads[index] = stored ? std::move(*stored) : measureLoad(session, device, TimeSpan::all(), meanwhile);
+  });
+  for (DeviceId device = 0; device < loads.size(); ++device)
+    profiles.devices.emplace(device, std::move(loads[device]));
   for (TrackId track = 0; track < session.tracks().size(); ++track) {
     if (session.tracks()[track].kind != TrackKind::Samples) continue;
     SampleSeries& series = profiles.samples[track];

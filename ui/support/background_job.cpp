@@ -20,6 +20,7 @@ std::atomic<JobClock::time_point> firstFrameBy;
 QThreadPool& jobPool() {
   static QThreadPool* const pool = [] {
     shareOneHeap();
+    keepFreedMemory();
     // Each core that analyses holds some tens of megabytes.
     setCoreCount(std::min<std::size_t>(coreCount(), 3));
     // With a thread for each core, one long import would hold up every short task on a small machine.

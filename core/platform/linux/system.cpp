@@ -90,6 +90,11 @@ std::size_t usableCores() {
 void shareOneHeap() {
 #ifdef __GLIBC__
   mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+void keepFreedMemory() {
+#ifdef __GLIBC__
   // Left to itself, glibc soon puts even tables of 32 MB in the heap, where their holes stay resident.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);

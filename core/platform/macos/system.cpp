@@ -76,4 +76,6 @@ std::size_t usableCores() { return std::thread::hardware_concurrency(); }
 
 void shareOneHeap() {}  // Its heaps are per core, not per thread.
 
+void keepFreedMemory() {}
+
 }  // namespace gpuline

@@ -178,4 +178,6 @@ void exitProcess(int status) {
 
 void shareOneHeap() {}  // Here they always do.
 
+void keepFreedMemory() {}
+
 }  // namespace gpuline
