@@ -26,7 +26,7 @@ bool takePrefix(std::string_view& text, char prefix) {
 }
 
 /// Appends the digits at the start of `text` to `value`, which wraps around if they are too many.
-void takeDigitsInto(std::string_view& text, std::uint64_t& value) {
+[[gnu::always_inline]] inline void takeDigitsInto(std::string_view& text, std::uint64_t& value) {
   static_assert(std::endian::native == std::endian::little);
   constexpr std::uint64_t kEachByte = 0x0101010101010101;
   // Eight at a time, since most of a trace's digits are in its timestamps.
@@ -42,8 +42,9 @@ void takeDigitsInto(std::string_view& text, std::uint64_t& value) {
     value = value * 10 + (text.front() - '0');
 }
 
-/// The everyday case in one pass: digits, perhaps a point, and no more digits after it than `scale`.
-std::optional<std::int64_t> parsePlain(std::string_view text, int scale) {
+/// The everyday case in one pass: digits, perhaps a point, and no more digits after it than `scale`. Else
+/// negative: the copy of an optional just built stalls the processor.
+std::int64_t parsePlain(std::string_view text, int scale) {
   constexpr std::size_t kSafeDigits = 19;
   const std::size_t length = text.size();
   std::uint64_t value = 0;
@@ -51,15 +52,15 @@ std::optional<std::int64_t> parsePlain(std::string_view text, int scale) {
   const std::size_t whole = length - text.size();
   const std::ptrdiff_t decimals = takePrefix(text, '.') ? std::ssize(text) : 0;
   if (decimals > 0) takeDigitsInto(text, value);
-  if (!text.empty() || whole == 0 || decimals > scale || whole + scale > kSafeDigits) return std::nullopt;
+  if (!text.empty() || whole == 0 || decimals > scale || whole + scale > kSafeDigits) return -1;
   for (std::ptrdiff_t i = decimals; i < scale; ++i) value *= 10;
-  return value <= INT64_MAX ? std::optional<std::int64_t>(value) : std::nullopt;
+  return static_cast<std::int64_t>(value);
 }
 
 }  // namespace
 
 std::optional<std::int64_t> parseScaled(std::string_view text, int scale) {
-  if (const auto plain = parsePlain(text, scale)) return plain;
+  if (const std::int64_t plain = parsePlain(text, scale); plain >= 0) return plain;
   const bool negative = takePrefix(text, '-');
   if (!negative) takePrefix(text, '+');
   const std::string_view whole = takeDigits(text);

@@ -84,6 +84,7 @@ struct EventBatch::Parser {
   std::vector<ChromeArg> args;
   std::vector<std::size_t> argsEnd;
   const char* nextEscape = nullptr;
+  ChromeEvent blank;  ///< Copying it is quicker than the instruction that would clear a new event.
 
   /// Unescaping copies. Nearly every key and string has no need of it, and can be used where it lies.
   bool hasEscape(const char* start, const char* end) {
@@ -230,7 +231,8 @@ struct EventBatch::Parser {
     if (document.get_array().get(list) != simdjson::SUCCESS) return false;
     for (auto element : list) {
       ondemand::object object;
-      if (element.get_object().get(object) != simdjson::SUCCESS || !readEvent(object, events.emplace_back()))
+      if (element.get_object().get(object) != simdjson::SUCCESS ||
+          !readEvent(object, events.emplace_back(blank)))
         return false;
       argsEnd.push_back(args.size());
     }
