@@ -42,7 +42,7 @@ def flags_for_clang(command: str) -> Flags:
     for word in words:
         if word in ("-o", "-c", "-include"):  # The only forced include is g++'s precompiled header.
             next(words)
-        elif not word.startswith(("-W", "-O", "-fno-gnu-unique", "-mno-direct-extern-access")):
+        elif not word.startswith(("-W", "-O", "-fno-gnu-unique", "-mno-direct-extern-access", "-mprfchw")):
             flags.append(word)
     return tuple(flags)
 
