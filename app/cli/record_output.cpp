@@ -9,8 +9,8 @@
 #include "collector/host/system/proc.h"
 #include "core/io/files.h"
 #include "core/model/error.h"
+#include "core/store/backlog.h"
 #include "core/store/part.h"
-#include "core/store/replay.h"
 
 namespace gpuline::cli {
 namespace {
@@ -122,9 +122,9 @@ host::SessionFile describeSessionFile(SessionWriter& writer) {
             return copy;
           },
           [&writer] {
-            return [&writer, replay = Replay()]() mutable {
+            return [&writer, backlog = Backlog()]() mutable {
               writer.path();  // Follows a rename.
-              return replay.next(*writer.part());
+              return backlog.next(*writer.part());
             };
           }};
 }

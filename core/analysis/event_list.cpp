@@ -18,14 +18,14 @@ struct ListedEvent {
 /// Decodes each name and launch once, or once in a while if there are very many.
 class SortKeys {
  public:
-  SortKeys(const Session& session, EventColumn column) : session_(session), column_(column) {}
+  SortKeys(const Session& session, ListColumn column) : session_(session), column_(column) {}
 
   ListedEvent of(const TrackEvent& item) {
     constexpr std::size_t kMostKept = 100'000;
     if (names_.size() > kMostKept) names_.clear();
     if (launches_.size() > kMostKept) launches_.clear();
     const Event& event = item.event;
-    if (column_ == EventColumn::Name) {
+    if (column_ == ListColumn::Name) {
       auto& name = names_[event.name];
       if (!name) {
         const std::string full = session_.name(event.name);
@@ -34,8 +34,8 @@ class SortKeys {
       return {item, std::nullopt, name};
     }
     // A double cannot hold an epoch's nanoseconds, so starts are compared as they are.
-    if (column_ == EventColumn::Start) return {item};
-    const bool ofLaunch = column_ >= EventColumn::Grid && column_ <= EventColumn::SharedMemory;
+    if (column_ == ListColumn::Start) return {item};
+    const bool ofLaunch = column_ >= ListColumn::Grid && column_ <= ListColumn::SharedMemory;
     const auto [launch, added] = launches_.try_emplace(ofLaunch ? event.detail : 0);
     if (added) launch->second = kernelLaunchOf(session_.detail(launch->first));
     return {item, numberIn(column_, item, launch->second)};
@@ -43,7 +43,7 @@ class SortKeys {
 
  private:
   const Session& session_;
-  EventColumn column_;
+  ListColumn column_;
   std::unordered_map<StringId, std::shared_ptr<const std::string>> names_;
   std::unordered_map<DetailId, KernelLaunch> launches_;
 };
@@ -55,37 +55,37 @@ bool comesBefore(const ListedEvent& a, const ListedEvent& b, EventOrder order) {
   const auto placeOf = [](const ListedEvent& listed) {
     return std::tuple(listed.item.event.start, listed.item.track, listed.item.event.lane);
   };
-  return order.column == EventColumn::Start && order.descending ? placeOf(b) < placeOf(a)
-                                                                : placeOf(a) < placeOf(b);
+  return order.column == ListColumn::Start && order.descending ? placeOf(b) < placeOf(a)
+                                                               : placeOf(a) < placeOf(b);
 }
 
 }  // namespace
 
-std::optional<double> numberIn(EventColumn column, const TrackEvent& item, const KernelLaunch& launch) {
+std::optional<double> numberIn(ListColumn column, const TrackEvent& item, const KernelLaunch& launch) {
   const Event& event = item.event;
   const bool timed = !event.has(kUntimed) && !event.has(kOpen);
   switch (column) {
-    case EventColumn::Name:
+    case ListColumn::Name:
       break;
-    case EventColumn::Place:
+    case ListColumn::Place:
       return item.track;
-    case EventColumn::Start:
+    case ListColumn::Start:
       return event.start;
-    case EventColumn::Duration:
+    case ListColumn::Duration:
       return timed ? std::optional<double>(event.duration) : std::nullopt;
-    case EventColumn::Grid:
+    case ListColumn::Grid:
       return launch.blocks();
-    case EventColumn::Block:
+    case ListColumn::Block:
       return launch.threadsPerBlock();
-    case EventColumn::Registers:
+    case ListColumn::Registers:
       return launch.registers;
-    case EventColumn::SharedMemory:
+    case ListColumn::SharedMemory:
       if (!launch.staticShared && !launch.dynamicShared) return launch.totalShared;
       return static_cast<double>(launch.staticShared.value_or(0)) +
              static_cast<double>(launch.dynamicShared.value_or(0));
-    case EventColumn::Size:
+    case ListColumn::Size:
       return event.bytes();
-    case EventColumn::Throughput:
+    case ListColumn::Throughput:
       if (const auto bytes = event.bytes(); bytes && timed && event.duration > 0)
         return static_cast<double>(*bytes) * 1e9 / static_cast<double>(event.duration);
       break;
@@ -96,7 +96,7 @@ std::optional<double> numberIn(EventColumn column, const TrackEvent& item, const
 EventList listEvents(const Session& session, std::span<const TrackId> tracks, const EventFilter& filter,
                      EventOrder order, std::size_t limit, const Progress& progress) {
   EventList list;
-  if (order.column == EventColumn::Start && !order.descending) {
+  if (order.column == ListColumn::Start && !order.descending) {
     walkEvents(session, tracks, filter, progress, [&](TrackId track, const Event& event) {
       list.cut = list.events.size() == limit;
       if (!list.cut) list.events.push_back({track, event});

@@ -10,7 +10,7 @@
 namespace gpuline {
 
 /// What a list of events shows of each, and can be sorted by.
-enum class EventColumn : std::uint8_t {
+enum class ListColumn : std::uint8_t {
   Name,
   Place,
   Start,
@@ -24,10 +24,10 @@ enum class EventColumn : std::uint8_t {
 };
 
 /// In nanoseconds, blocks, threads, bytes or bytes a second. None for the name, and where it is not known.
-std::optional<double> numberIn(EventColumn column, const TrackEvent& item, const KernelLaunch& launch);
+std::optional<double> numberIn(ListColumn column, const TrackEvent& item, const KernelLaunch& launch);
 
 struct EventOrder {
-  EventColumn column = EventColumn::Start;
+  ListColumn column = ListColumn::Start;
   bool descending = false;
 };
 

@@ -16,7 +16,7 @@ namespace gpuline::ui {
 
 class EventListModel : public QAbstractTableModel {
  public:
-  EventListModel(Workspace& workspace, EventColumn last, QObject* parent)
+  EventListModel(Workspace& workspace, ListColumn last, QObject* parent)
       : QAbstractTableModel(parent), workspace_(workspace), columns_(static_cast<int>(last) + 1) {}
 
   void setEvents(std::vector<TrackEvent> events, EventOrder order) {
@@ -50,10 +50,10 @@ class EventListModel : public QAbstractTableModel {
   QVariant data(const QModelIndex& index, int role) const override {
     if (!index.isValid()) return {};
     if (role == Qt::TextAlignmentRole) return columnAlignment(index.column(), kTextColumns);
-    const auto column = static_cast<EventColumn>(index.column());
+    const auto column = static_cast<ListColumn>(index.column());
     QVariant value;
     workspace_.guarded([&] {
-      if (column == EventColumn::Name) {
+      if (column == ListColumn::Name) {
         value = nameCell(at(index.row()).event, role);
       } else if (role == Qt::DisplayRole || role == kExactRole) {
         value = cell(at(index.row()), column, role == kExactRole);
@@ -73,8 +73,8 @@ class EventListModel : public QAbstractTableModel {
     return role == Qt::DisplayRole ? eventTitle(session, event) : QVariant();
   }
 
-  QVariant cell(const TrackEvent& item, EventColumn column, bool exact) const {
-    using enum EventColumn;
+  QVariant cell(const TrackEvent& item, ListColumn column, bool exact) const {
+    using enum ListColumn;
     const Session& session = *workspace_.session();
     const Event& event = item.event;
     if (column == Place)
@@ -105,7 +105,7 @@ class EventListModel : public QAbstractTableModel {
 EventListPanel::EventListPanel(Workspace& workspace, Kind kind)
     : SessionPanel(workspace),
       gpuWork_(kind == Kind::GpuWork),
-      model_(new EventListModel(workspace, gpuWork_ ? EventColumn::Throughput : EventColumn::Duration, this)),
+      model_(new EventListModel(workspace, gpuWork_ ? ListColumn::Throughput : ListColumn::Duration, this)),
       caption_(makeParagraph("Reading…", "muted")) {
   table_->setAccessibleName(gpuWork_ ? "Launches" : "Events");
   table_->setModel(model_);
@@ -128,15 +128,15 @@ EventListPanel::EventListPanel(Workspace& workspace, Kind kind)
   connect(&workspace, &Workspace::rangeChanged, this, &EventListPanel::restart);
   connect(&workspace, &Workspace::highlightChanged, this, &EventListPanel::restart);
   connect(table_->horizontalHeader(), &QHeaderView::sectionClicked, this,
-          [this](int section) { sortBy(static_cast<EventColumn>(section)); });
+          [this](int section) { sortBy(static_cast<ListColumn>(section)); });
   connect(table_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           [this](const QItemSelection& rows) {
             if (!rows.isEmpty()) this->workspace().goTo(model_->at(rows.first().top()));
           });
 }
 
-void EventListPanel::sortBy(EventColumn column) {
-  order_ = {column, column == order_.column ? !order_.descending : column > EventColumn::Start};
+void EventListPanel::sortBy(ListColumn column) {
+  order_ = {column, column == order_.column ? !order_.descending : column > ListColumn::Start};
   caption_->setText("Sorting…");
   restart();
 }

@@ -23,7 +23,7 @@ class EventListPanel : public SessionPanel {
   BackgroundJob::Task makeTask() override;
 
  private:
-  void sortBy(EventColumn column);
+  void sortBy(ListColumn column);
 
   bool gpuWork_;
   EventOrder order_;

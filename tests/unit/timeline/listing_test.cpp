@@ -33,14 +33,14 @@ TEST(EventList, HasTheFirstOfAllMatchesInAnyOrder) {
                        session->span().end - session->span().length() / 4};
   std::vector<TrackEvent> matches = test::eventsOf(*session);
   std::erase_if(matches, [&](const TrackEvent& item) { return !item.event.span().touches(range); });
-  for (const EventColumn column : {EventColumn::Name, EventColumn::Start, EventColumn::Duration}) {
+  for (const ListColumn column : {ListColumn::Name, ListColumn::Start, ListColumn::Duration}) {
     const auto keysOf = [&](const std::vector<TrackEvent>& events) {
       std::vector<Time> keys;
       keys.reserve(events.size());
       for (const auto& [track, event] : events)
-        keys.push_back(column == EventColumn::Name    ? session->name(event.name).back()
-                       : column == EventColumn::Start ? event.start
-                                                      : event.duration);
+        keys.push_back(column == ListColumn::Name    ? session->name(event.name).back()
+                       : column == ListColumn::Start ? event.start
+                                                     : event.duration);
       return keys;
     };
     for (const bool descending : {false, true}) {

@@ -1,17 +1,17 @@
-#include "core/store/replay.h"
+#include "core/store/backlog.h"
 
 #include <fmt/core.h>
 
 namespace gpuline {
 
-std::optional<std::string> Replay::next(Part& file) {
+std::optional<std::string> Backlog::next(Part& file) {
   constexpr std::size_t kSliceBytes = 512 << 10;
   constexpr int kRowsAtOnce = 64;
   // The tables from Reserve on hold nothing while a file is recorded.
-  constexpr int kTablesReplayed = static_cast<int>(Table::Reserve);
-  if (table_ == kTablesReplayed) return std::nullopt;
+  constexpr int kTablesGiven = static_cast<int>(Table::Reserve);
+  if (table_ == kTablesGiven) return std::nullopt;
   Transaction slice;
-  while (table_ < kTablesReplayed && slice.bytes().size() < kSliceBytes) {
+  while (table_ < kTablesGiven && slice.bytes().size() < kSliceBytes) {
     const auto table = static_cast<Table>(table_);
     const TableDefinition& definition = definitionOf(table);
     int rows = 0;
