@@ -9,7 +9,7 @@
 #include "collector/host/system/proc.h"
 #include "core/io/files.h"
 #include "core/model/error.h"
-#include "core/store/backlog.h"
+#include "core/store/catch_up.h"
 #include "core/store/part.h"
 
 namespace gpuline::cli {
@@ -122,9 +122,9 @@ host::SessionFile describeSessionFile(SessionWriter& writer) {
             return copy;
           },
           [&writer] {
-            return [&writer, backlog = Backlog()]() mutable {
+            return [&writer, catchUp = CatchUp()]() mutable {
               writer.path();  // Follows a rename.
-              return backlog.next(*writer.part());
+              return catchUp.next(*writer.part());
             };
           }};
 }

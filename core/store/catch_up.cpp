@@ -1,10 +1,10 @@
-#include "core/store/backlog.h"
+#include "core/store/catch_up.h"
 
 #include <fmt/core.h>
 
 namespace gpuline {
 
-std::optional<std::string> Backlog::next(Part& file) {
+std::optional<std::string> CatchUp::next(Part& file) {
   constexpr std::size_t kSliceBytes = 512 << 10;
   constexpr int kRowsAtOnce = 64;
   // The tables from Reserve on hold nothing while a file is recorded.

@@ -10,7 +10,7 @@ namespace gpuline {
 /// Gives a file that is being written as transactions, a slice at a time, so that its writer need not wait.
 /// Rows are put and erased by id. So a Replica that applies these, and every transaction of the writer's from
 /// before the first slice on, all in the order in which they were made, equals the file after the last slice.
-class Backlog {
+class CatchUp {
  public:
   /// None after the last. Call it between the writer's commits. Throws Error if the file cannot be read.
   std::optional<std::string> next(Part& file);

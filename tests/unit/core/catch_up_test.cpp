@@ -1,4 +1,4 @@
-#include "core/store/backlog.h"
+#include "core/store/catch_up.h"
 
 #include <gmock/gmock.h>
 
@@ -20,7 +20,7 @@ std::vector<std::tuple<TrackId, Time, Time, std::string>> replayedEvents(const S
   return events;
 }
 
-TEST(Backlog, ALateReplicaEndsUpAsOneThatSawEverythingWhileTheWriterGoesOn) {
+TEST(CatchUp, ALateReplicaEndsUpAsOneThatSawEverythingWhileTheWriterGoesOn) {
   for (const std::optional<Time> keepLast : {std::optional<Time>(), std::optional<Time>(5'000'000)}) {
     const test::TempDir folder;
     std::mt19937 random(5);
@@ -51,7 +51,7 @@ TEST(Backlog, ALateReplicaEndsUpAsOneThatSawEverythingWhileTheWriterGoesOn) {
 
     late.emplace();
     int slices = 0;
-    for (Backlog backlog; const auto slice = backlog.next(*writer->part()); ++slices) {
+    for (CatchUp catchUp; const auto slice = catchUp.next(*writer->part()); ++slices) {
       late->apply(*slice);
       for (int commit = 0; commit < 10; ++commit) goOn();
     }
