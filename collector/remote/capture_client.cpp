@@ -164,8 +164,9 @@ void CaptureClient::requestStop(UserSignal::Meaning meaning) {
     return caller_.leaveInterruptToProgram();
   }
   // Of two stops, the recorder takes the first to end the program and the second to kill it.
-  stopSent_ = true;
-  for (int i = 0; i < stops_; ++i) forRecorder_ += encodeFrame(FeedMessage::Stop);
+  stopFrames_.clear();
+  for (int i = 0; i < stops_; ++i) stopFrames_ += encodeFrame(FeedMessage::Stop);
+  forRecorder_ += stopFrames_;
 }
 
 void CaptureClient::takeInput() {
@@ -208,7 +209,7 @@ void CaptureClient::startFollowing(const std::string& id) {
   input_.startOver();
   lastReport_.clear();
   // The signal that asked for a stop may have ended ssh too, before that was sent.
-  if (stopSent_) forRecorder_ = encodeFrame(FeedMessage::Stop);
+  if (!stopFrames_.empty()) forRecorder_ = stopFrames_;
   if (std::exchange(acknowledged_, true)) {
     tell("Connected again.");
   } else if (!job_.spec.quiet) {
