@@ -34,15 +34,22 @@ check() {
 }
 export -f check
 
+# check_each PROGRAM JOBS: runs the tests that its input names.
+check_each() {
+  # shellcheck disable=SC2016 # the inner shell expands them
+  xargs -r "-P$2" -n1 bash -c 'check "$1" timeout 300 "$0" "--gtest_filter=$1"' "$1"
+}
+
 {
   for package in tarball wheel; do check "$package" "$package"; done
   for program in "$build"/tests/bin/{core,capture}_tests; do
-    # shellcheck disable=SC2016 # the inner shell expands them
     "$program" --gtest_list_tests "--gtest_filter=$1" | while IFS= read -r line; do
       read -r word _ <<<"$line"
       if [[ $line == ' '* ]]; then echo "$suite$word"; else suite=$word; fi
-    done | grep -vE -f "$root/tests/heavy.txt" -f "$root/tests/arm/left_out.txt" |
-      xargs -r -P2 -n1 bash -c 'check "$1" timeout 300 "$0" "--gtest_filter=$1"' "$program"
+    done | grep -vE -f "$root/tests/heavy.txt" -f "$root/tests/arm/left_out.txt" >tests
+    grep -v 'Samples\.' tests | check_each "$program" 2
+    # The sampler needs a core of its own to be accurate.
+    grep 'Samples\.' tests | check_each "$program" 1
   done
 } | tee results | grep --line-buffered -v '^passed '
 echo "arm: $(grep -c '^passed ' results) passed, $(grep -c '^skipped ' results) skipped, $(grep -c '^FAILED ' results) failed"
