@@ -184,7 +184,7 @@ void Supervisor::stopWithProgram(Time deadline) {
 
 void Supervisor::obeyViewer() {
   for (FeedFrame& frame : parts_.viewer.exchange()) {
-    if (frame.message == FeedMessage::Stop) ++stopRequests_;
+    if (frame.message == FeedMessage::Stop) stopRequests_ += frame.payload == kStopByKilling ? 2 : 1;
     if (frame.message == FeedMessage::Control) parts_.controller.takeFromViewer(frame.payload);
     if (frame.message == FeedMessage::EndOfInput) parts_.input.end();
     if (frame.message == FeedMessage::Input) {

@@ -163,10 +163,8 @@ void CaptureClient::requestStop(UserSignal::Meaning meaning) {
     forRecorder_ += encode(Message::Signal, std::to_string(kLinuxInterrupt));
     return caller_.leaveInterruptToProgram();
   }
-  // Of two stops, the recorder takes the first to end the program and the second to kill it.
-  stopFrames_.clear();
-  for (int i = 0; i < stops_; ++i) stopFrames_ += encodeFrame(FeedMessage::Stop);
-  forRecorder_ += stopFrames_;
+  lastStop_ = encodeFrame(FeedMessage::Stop, stops_ > 1 ? kStopByKilling : "");
+  forRecorder_ += lastStop_;
 }
 
 void CaptureClient::takeInput() {
@@ -209,7 +207,7 @@ void CaptureClient::startFollowing(const std::string& id) {
   input_.startOver();
   lastReport_.clear();
   // The signal that asked for a stop may have ended ssh too, before that was sent.
-  if (!stopFrames_.empty()) forRecorder_ = stopFrames_;
+  if (!lastStop_.empty()) forRecorder_ = lastStop_;
   if (std::exchange(acknowledged_, true)) {
     tell("Connected again.");
   } else if (!job_.spec.quiet) {

@@ -67,7 +67,7 @@ class CaptureClient {
   std::string lastReport_;
   std::chrono::steady_clock::time_point lastReportAt_;
   int stops_ = 0;
-  std::string stopFrames_;  ///< Of the last request to stop.
+  std::string lastStop_;  ///< The frame.
   std::string forRecorder_;
   FeedDecoder feed_;
   std::uint64_t position_ = 0;

@@ -26,6 +26,9 @@ enum class FeedMessage : std::uint8_t {
   Detach = 24,   ///< The viewer goes, and one may come back, so the program's input stays open.
 };
 
+/// The payload of a Stop that counts as the second. Two frames could arrive apart, and the first take effect.
+inline constexpr std::string_view kStopByKilling = "kill";
+
 /// A Control request, from a viewer that has attached late: send all that the session holds, among the new
 /// transactions. A space and a number follow, which tell this replay from any earlier one.
 inline constexpr std::string_view kReplayRequest = "replay ";
