@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,11 @@ def without_root_or_namespaces(_: Run) -> bool:
         return os.geteuid() != 0 or any(
             subprocess.run(each, capture_output=True).returncode for each in trials
         )
+
+
+def in_a_closed_folder(run: Run) -> bool:
+    build = run.build.resolve()
+    return not all(folder.stat().st_mode & stat.S_IXOTH for folder in (build, *build.parents))
 
 
 def without_toolkit(run: Run) -> bool:
@@ -104,6 +110,7 @@ EXPECTED: dict[Callable[[Run], bool], list[str]] = {
         "no small file system can be mounted here",
         "This needs a network namespace",
     ],
+    in_a_closed_folder: ["needs a build that other users can load the library from"],
     without_toolkit: [
         "built without nvcc",
         "built without its compiler",
