@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/load/session_copy.h"
+#include "core/load/event_copier.h"
 #include "core/model/capture_windows.h"
 
 namespace gpuline {

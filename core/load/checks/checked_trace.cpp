@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/load/checks/check_report.h"
-#include "core/load/session_copy.h"
+#include "core/load/event_copier.h"
 
 namespace gpuline::checks {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/load/session_copy.h"
+#include "core/load/event_copier.h"
 
 namespace gpuline {
 namespace {
