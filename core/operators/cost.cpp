@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "core/operators/formulas.h"
 
@@ -83,6 +84,14 @@ std::string_view kernelCategoryKey(KernelCategory category) {
        "indexing", "sort_and_scan", "elementwise", "reduction", "copy", "communication"});
   static_assert(kKeys.size() == static_cast<std::size_t>(KernelCategory::Communication) + 1);
   return kKeys.at(static_cast<std::size_t>(category));
+}
+
+std::string kernelCategoryTitle(std::string_view key) {
+  if (key == kernelCategoryKey(KernelCategory::Fft)) return "FFT";
+  std::string title(key);
+  std::ranges::replace(title, '_', ' ');
+  title.front() = static_cast<char>(std::toupper(title.front()));
+  return title;
 }
 
 }  // namespace gpuline

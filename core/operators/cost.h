@@ -45,5 +45,7 @@ std::string describeTensors(std::span<const Tensor> tensors);
 
 /// For scripts: "matrix_product". These words never change.
 std::string_view kernelCategoryKey(KernelCategory category);
+/// For people: "Matrix product".
+std::string kernelCategoryTitle(std::string_view key);
 
 }  // namespace gpuline

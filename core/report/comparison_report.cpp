@@ -6,6 +6,7 @@
 
 #include "core/findings/comparison_text.h"
 #include "core/model/text.h"
+#include "core/operators/cost.h"
 
 namespace gpuline {
 namespace {
@@ -55,7 +56,7 @@ Table changedWorkTable(const Comparison& comparison) {
 
 /// Printed reports list the largest changes, and only if some kernel or copy changed beyond the noise.
 Table groupChangeTable(const Comparison& comparison, const std::vector<GroupChange>& groups, const char* name,
-                       const std::string& subject) {
+                       const std::string& subject, std::string (*titleOf)(std::string_view)) {
   constexpr std::size_t kMostRows = 8;
   const bool changed = comparison.verdict != Verdict::Same ||
                        std::ranges::any_of(comparison.kernels, &WorkChange::significant);
@@ -65,13 +66,15 @@ Table groupChangeTable(const Comparison& comparison, const std::vector<GroupChan
                {"change_ns", "Change"},
                {"before_calls", "Calls before"},
                {"after_calls", "Calls after"},
-               {"name", subject + (comparison.perStep ? ", per step" : "")}}};
+               {"name", "", Column::Use::Scripts},
+               {"label", subject + (comparison.perStep ? ", per step" : ""), Column::Use::People}}};
   for (const GroupChange& group : groups) {
-    table.rows.push_back({{rounded(group.times[0]), rounded(group.times[1]), Change{group.change()},
-                           Measure{group.calls[0], formatCalls(group.calls[0])},
-                           Measure{group.calls[1], formatCalls(group.calls[1])}, group.name},
-                          changed && groups.size() > 1 && table.rows.size() < kMostRows &&
-                              std::abs(group.change()) >= comparison.before.time / 500});
+    table.rows.push_back(
+        {{rounded(group.times[0]), rounded(group.times[1]), Change{group.change()},
+          Measure{group.calls[0], formatCalls(group.calls[0])},
+          Measure{group.calls[1], formatCalls(group.calls[1])}, group.name, titleOf(group.name)},
+         changed && groups.size() > 1 && table.rows.size() < kMostRows &&
+             std::abs(group.change()) >= comparison.before.time / 500});
   }
   return table;
 }
@@ -155,11 +158,12 @@ Table partChangeTable(const Comparison& comparison) {
 }
 
 Table operatorChangeTable(const Comparison& comparison) {
-  return groupChangeTable(comparison, comparison.operators, "operators", "Operator");
+  return groupChangeTable(comparison, comparison.operators, "operators", "Operator",
+                          [](std::string_view name) { return std::string(name); });
 }
 
 Table categoryChangeTable(const Comparison& comparison) {
-  return groupChangeTable(comparison, comparison.categories, "categories", "Category");
+  return groupChangeTable(comparison, comparison.categories, "categories", "Category", kernelCategoryTitle);
 }
 
 Table workChangeTable(const Comparison& comparison, EventKind kind) {

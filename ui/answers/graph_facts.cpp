@@ -22,7 +22,7 @@ void writeGraphLaunch(FactSheet& sheet, const Session& session, const Lineage& l
     if (part.count > 0) sheet.fact(name, countText(part.count) + " in " + durationText(part.time));
   };
   for (const auto& [category, part] : work.kernelsByTime())
-    writePart(keyText(kernelCategoryKey(category)).replace('_', ' '), part);
+    writePart(qs(kernelCategoryTitle(kernelCategoryKey(category))), part);
   writePart("Memory copies", work.copies);
   writePart("Memsets", work.memsets);
 }

@@ -164,7 +164,7 @@ QWidget* ComparePage::makeDifferences() {
     if (changes.rows.empty()) continue;
     auto* table = new DataTable("Changes in " + QString(title).toLower());
     table->setTable(
-        changes.select({"name", "change_ns", "before_ns", "after_ns", "before_calls", "after_calls"}));
+        changes.select({"label", "change_ns", "before_ns", "after_ns", "before_calls", "after_calls"}));
     tabs->addTab(table, title);
   }
   return sideBySide(verdict, tabs, 32);

@@ -51,7 +51,9 @@ Row operatorRow(const OperatorRow& row, OperatorGrouping by, Time gpuTime) {
   using enum OperatorGrouping;
   const Effort::Rates rates = row.effort.rates(row.own.time);
   const char* bound = !rates.peakShare ? "" : rates.computeBound ? "compute" : "memory";
-  const std::string label = by == Module || by == Line ? tailOfPath(row.name, 46) : row.name;
+  const std::string label = by == Module || by == Line ? tailOfPath(row.name, 46)
+                            : by == Category           ? kernelCategoryTitle(row.name)
+                                                       : row.name;
   const auto& longest = row.own.longest ? row.own.longest : row.inclusive.longest;
   return {.cells = {row.name,
                     textOrNull(by == Shape || !row.shapesVary ? row.shapes : ""),

@@ -91,6 +91,7 @@ TEST(Operators, OfTheBackwardPassBelongToTheirForwardModuleAndLine) {
   const json category = rowNamed(operatorsOf(trace, "category")["rows"], "matrix_product");
   EXPECT_EQ(category["self_gpu_ns"], 3'000'000);
   EXPECT_EQ(category["flops"], 12 * kLayerFlops);
+  EXPECT_THAT(runGpuline({"operators", trace.file(), "--by", "category"}).out, HasSubstr("Matrix product"));
 }
 
 TEST(Operators, ThatACheckpointRunsAgainKeepTheirOwnModule) {
@@ -156,6 +157,7 @@ TEST(Operators, CompareTwoGpusThatShareNoKernel) {
   EXPECT_EQ(report["operators"][0]["after_ns"], 700'000);
   EXPECT_EQ(rowNamed(report["categories"], "matrix_product")["change_ns"], 300'000);
   EXPECT_EQ(rowNamed(report["categories"], "elementwise")["change_ns"], 0);
+  EXPECT_THAT(runGpuline({"diff", before.file(), after.file()}).out, HasSubstr("Matrix product"));
 }
 
 TEST(Operators, SayWhatTheTraceLacksAndGuessNothing) {
