@@ -243,7 +243,7 @@ GuideTopic rooflineTopic(const Readings& readings, const KernelGuide& guide) {
   for (const RooflinePoint& point : guide.roofline.points) {
     const std::string key = "fp" + point.precision.substr(2);
     topic.figures.push_back({key + "_flops_per_second", point.precision + " speed", point.flopsPerSecond,
-                             formatRate(point.flopsPerSecond, "FLOP/s"), "operations / duration"});
+                             formatDecimal(point.flopsPerSecond, "FLOP/s"), "operations / duration"});
     topic.figures.push_back({key + "_flops_per_byte", point.precision + " operations per byte",
                              point.intensity, formatMetric({{}, point.intensity, MetricUnit::Ratio}),
                              "operations / bytes of device memory"});
@@ -258,7 +258,7 @@ GuideTopic rooflineTopic(const Readings& readings, const KernelGuide& guide) {
     return topic;
   }
   topic.answer = fmt::format("The kernel does {} in {}, with {} operations for each byte of device memory.",
-                             formatRate(main->flopsPerSecond, "FLOP/s"), main->precision,
+                             formatDecimal(main->flopsPerSecond, "FLOP/s"), main->precision,
                              formatMetric({{}, main->intensity, MetricUnit::Ratio}));
   const RooflineCeiling* roof = guide.roofline.ceilingOf(*main);
   topic.answer += roof == nullptr ? " The GPU's own limit is not among these counters."

@@ -192,13 +192,6 @@ std::string inLowerCase(std::string_view label) {
   return text;
 }
 
-std::string formatRate(double perSecond, std::string_view unit) {
-  int thousands = 0;
-  for (; perSecond >= 999.5 && thousands < 6; ++thousands) perSecond /= 1000;
-  return fmt::format("{:.3g} {}{}", perSecond, thousands > 0 ? std::string(1, " kMGTPE"[thousands]) : "",
-                     unit);
-}
-
 std::string formatMetric(const Counter& counter) {
   const std::string_view name = counter.name;
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
@@ -210,7 +203,8 @@ std::string formatMetric(const Counter& counter) {
   if (counter.unit == MetricUnit::Level) return fmt::format("{:.2g} of 10", counter.value);
   const bool isCount = counter.unit == MetricUnit::Count;
   if (isCount && fitsWhole) {
-    if (name.ends_with(".per_second")) return formatRate(counter.value, has("cycles_elapsed") ? "Hz" : "/s");
+    if (name.ends_with(".per_second"))
+      return formatDecimal(counter.value, has("cycles_elapsed") ? "Hz" : "/s");
     if (name.starts_with("gpu__time_")) return formatDuration(std::llround(counter.value));
     if ((has("_bytes") && !has("_per_") && !has("peak")) || name.starts_with("launch__shared_mem"))
       return formatBytes(std::llround(counter.value));

@@ -18,7 +18,4 @@ std::string inLowerCase(std::string_view label);
 /// With its unit: "86.2%", "1.20 GB/s", "290 MiB", "459 µs", "1.62 GHz", "4,096".
 std::string formatMetric(const Counter& counter);
 
-/// "1.20 GB/s", or with another `unit` such as "FLOP/s".
-std::string formatRate(double perSecond, std::string_view unit = "B/s");
-
 }  // namespace gpuline

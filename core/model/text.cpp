@@ -55,6 +55,16 @@ std::string formatBytes(std::int64_t bytes) {
   return threeDigits(value, kUnits.at(unit));
 }
 
+std::string formatDecimal(double value, std::string_view unit) {
+  if (value == 0) return fmt::format("0 {}", unit);
+  static constexpr auto kPrefixes = std::to_array<std::string_view>({"", "k", "M", "G", "T", "P", "E"});
+  std::size_t prefix = 0;
+  for (; std::abs(value) >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  return threeDigits(value, fmt::format("{}{}", kPrefixes.at(prefix), unit));
+}
+
+std::string formatRate(double bytesPerSecond) { return formatDecimal(bytesPerSecond, "B/s"); }
+
 std::string formatCount(std::int64_t count) {
   std::string digits = std::to_string(count);
   const std::size_t first = count < 0 ? 1 : 0;

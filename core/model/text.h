@@ -15,6 +15,9 @@ namespace gpuline {
 std::string formatDuration(Time nanoseconds);
 /// "512 B", "1.50 MiB"
 std::string formatBytes(std::int64_t bytes);
+/// With a decimal prefix, as data sheets give rates: "1.20 GB/s", "64.7 TFLOP/s".
+std::string formatDecimal(double value, std::string_view unit);
+std::string formatRate(double bytesPerSecond);
 /// "1,234,567"
 std::string formatCount(std::int64_t count);
 /// "1 kernel", "1,200 kernels"

@@ -1,18 +1,11 @@
 #include "core/ranks/traffic.h"
 
-#include <fmt/core.h>
-
-#include <array>
+#include "core/model/text.h"
 
 namespace gpuline {
 
 std::string formatBandwidth(const Bandwidth& bandwidth) {
-  constexpr auto kUnits = std::to_array({"B/s", "kB/s", "MB/s", "GB/s"});
-  double value = bandwidth.bytesPerSecond;
-  std::size_t unit = 0;
-  for (; value >= 999.5 && unit + 1 < kUnits.size(); ++unit) value /= 1000;
-  const int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
-  return fmt::format("{}{:.{}f} {}", bandwidth.lowerBound ? "≥ " : "", value, decimals, kUnits[unit]);
+  return (bandwidth.lowerBound ? "≥ " : "") + formatRate(bandwidth.bytesPerSecond);
 }
 
 void Traffic::add(const std::optional<Payload>& payload) {

@@ -115,7 +115,7 @@ TEST_F(Window, EveryLaunchAndCopyIsListedWithItsShapeAndSortsAndFilters) {
   auto& table = find<QTableView>("Launches");
   ASSERT_TRUE(shows("10 kernels and copies."));
   EXPECT_TRUE(cellReads(table, 0, 8, "1.00 MiB"));
-  EXPECT_TRUE(cellReads(table, 0, 9, "9.77 GiB/s"));
+  EXPECT_TRUE(cellReads(table, 0, 9, "10.5 GB/s"));
   QHeaderView* header = table.horizontalHeader();
   QTest::mouseClick(header->viewport(), Qt::LeftButton, {}, {header->sectionViewportPosition(6) + 30, 8});
   for (int column = 4; const char* text : {"4 x 1 x 1", "16 x 16 x 1", "40", "3.00 KiB"})

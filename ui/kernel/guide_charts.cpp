@@ -163,7 +163,7 @@ QWidget* makeRooflineChart(const KernelGuide& guide, std::span<const KernelCount
   std::vector<LabelledChart::Mark> faint;
   QPolygonF extent;
   for (const RooflinePoint& point : guide.roofline.points) {
-    spoken << "This kernel: " + qs(formatRate(point.flopsPerSecond, "FLOP/s") + " in " + point.precision);
+    spoken << "This kernel: " + qs(formatDecimal(point.flopsPerSecond, "FLOP/s") + " in " + point.precision);
     extent << rooflinePlace(point.intensity, point.flopsPerSecond);
     chart->marks.push_back({extent.back(), spoken.back()});
   }
@@ -185,7 +185,7 @@ QWidget* makeRooflineChart(const KernelGuide& guide, std::span<const KernelCount
     QPolygonF& line = chart->lines.emplace_back();
     for (const double intensity : {std::pow(10.0, box.left()), roof.ridge(), std::pow(10.0, box.right())})
       line << rooflinePlace(intensity, roof.at(intensity));
-    spoken << qs(roof.precision + " peak: " + formatRate(roof.flopsPerSecond, "FLOP/s"));
+    spoken << qs(roof.precision + " peak: " + formatDecimal(roof.flopsPerSecond, "FLOP/s"));
     chart->marks.push_back({line.back(), spoken.back(), Look::LabelOnly});
   }
   if (!roofs.empty()) {

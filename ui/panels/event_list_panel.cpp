@@ -92,8 +92,8 @@ class EventListModel : public QAbstractTableModel {
       return qs((column == Grid ? launch.grid : launch.block).value().text());
     const qint64 whole = std::llround(std::clamp(*number, 0.0, 1e18));
     if (exact) return whole;
-    return column == Registers ? countText(whole)
-                               : qs(formatBytes(whole)) + (column == Throughput ? "/s" : "");
+    if (column == Registers) return countText(whole);
+    return qs(column == Throughput ? formatRate(*number) : formatBytes(whole));
   }
 
   Workspace& workspace_;

@@ -1,9 +1,10 @@
 #include "ui/panels/roofline_plot.h"
 
 #include <QPolygonF>
+#include <QRegularExpression>
 #include <cmath>
 
-#include "core/counters/metric_titles.h"
+#include "core/model/text.h"
 #include "ui/support/text.h"
 #include "ui/theme/theme.h"
 
@@ -12,7 +13,9 @@ QPointF rooflinePlace(double intensity, double flopsPerSecond) {
   return {std::log10(intensity), std::log10(flopsPerSecond)};
 }
 
-QString flopsText(double perSecond) { return qs(formatRate(perSecond, "FLOP/s")); }
+QString flopsText(double perSecond) {
+  return qs(formatDecimal(perSecond, "FLOP/s")).remove(QRegularExpression("\\.0+\\b"));
+}
 
 Chart::Axis decades(double lowest, double highest, int mostTicks,
                     const std::function<QString(double)>& text) {

@@ -9,7 +9,7 @@ namespace gpuline::ui {
 
 /// Both axes are logarithmic.
 QPointF rooflinePlace(double intensity, double flopsPerSecond);
-/// "64.7 TFLOP/s"
+/// "64.7 TFLOP/s". A whole number has no decimals, as suits an axis.
 QString flopsText(double perSecond);
 
 /// A logarithmic axis between two exponents, with ticks at powers of ten.

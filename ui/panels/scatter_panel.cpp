@@ -33,7 +33,7 @@ QString ScatterPanel::xText(double placed) const {
 }
 
 QString ScatterPanel::yText(double placed) const {
-  return overTime_ ? durationText(wholeNumber(placed)) : qs(formatBytes(wholeNumber(placed))) + "/s";
+  return overTime_ ? durationText(wholeNumber(placed)) : qs(formatRate(placed));
 }
 
 const ScatterPoint* ScatterPanel::pointAt(QPoint pixel) const {

@@ -46,8 +46,7 @@ void addValueFacts(std::vector<Fact>& facts, const Event& event) {
   facts.push_back({"Size", qs(formatBytes(*bytes))});
   if (!movesBytes(event.kind) || event.duration <= 0) return;
   const double perSecond = static_cast<double>(*bytes) * 1e9 / static_cast<double>(event.duration);
-  if (perSecond >= 0 && perSecond < 1e18)
-    facts.push_back({"Throughput", qs(formatBytes(static_cast<std::int64_t>(perSecond))) + "/s"});
+  if (perSecond >= 0) facts.push_back({"Throughput", qs(formatRate(perSecond))});
 }
 
 bool isShownApart(const Attribute& attribute, const Counters& counters) {

@@ -25,13 +25,6 @@ std::string threeDigits(double number) {
   return fmt::format("{:.{}f}", number, number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2);
 }
 
-/// "8.98 TFLOP"
-std::string formatFlops(double flops) {
-  std::string_view prefixes = " kMGTPE";
-  for (; flops >= 999.5 && prefixes.size() > 1; prefixes.remove_prefix(1)) flops /= 1000;
-  return fmt::format("{} {}FLOP", threeDigits(flops), prefixes[0] == ' ' ? "" : prefixes.substr(0, 1));
-}
-
 Value rateIn(std::optional<double> rate, double unit) {
   return rate ? Value(Measure{*rate, threeDigits(*rate / unit)}) : Value();
 }
@@ -99,9 +92,9 @@ void addUtilisation(Blocks& blocks, const ScopeResults& results, const OperatorP
   if (used) {
     const std::string share = used->share ? displayText(Share{*used->share, 1, true}) : "unknown";
     blocks.emplace_back(Sentence{fmt::format(
-        "Model FLOP utilisation is {}: {} {}, at {}/s for each GPU.", share, formatFlops(used->flops),
+        "Model FLOP utilisation is {}: {} {}, at {} for each GPU.", share, formatDecimal(used->flops, "FLOP"),
         used->perStep ? "per step" : "from the first GPU work to the last",
-        formatFlops(used->flopsPerSecond))});
+        formatDecimal(used->flopsPerSecond, "FLOP/s"))});
   } else if (profile.gpuTime > 0 && anySiteHas(profile, &OperatorSite::shapes)) {
     blocks.emplace_back(
         Sentence{"Model FLOP utilisation is unknown, because the trace does not give the FLOPs of enough of "

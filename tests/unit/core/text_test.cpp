@@ -20,6 +20,8 @@ TEST(Text, UnitsChangeWhereRoundingWouldGiveFourDigits) {
   EXPECT_EQ(formatDuration(999'600), "1.00 ms");
   EXPECT_EQ(formatDuration(125'000'000'000), "2 min 05 s");
   EXPECT_EQ(formatBytes(1024 * 1024 - 1), "1.00 MiB");
+  EXPECT_EQ(formatRate(999.6e6), "1.00 GB/s");
+  EXPECT_EQ(formatDecimal(64.7e12, "FLOP/s"), "64.7 TFLOP/s");
   EXPECT_EQ(formatCount(-123456), "-123,456");
 }
 
