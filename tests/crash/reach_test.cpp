@@ -64,6 +64,8 @@ TEST_F(Reach, ChildrenTooManyToNameAreCounted) {
   const Recording run = annotate("ranges:1 fork:260 use-up-descriptors:0 ranges:1 join");
   EXPECT_EQ(run.codes().size(), 257);
   EXPECT_THAT(run.summary.dump(), HasSubstr("4 more processes could not reach"));
+  EXPECT_THAT(run.summary.dump(), HasSubstr("ulimit -n"));
+  EXPECT_THAT(run.summary.dump(), testing::Not(HasSubstr("its sandbox")));
 }
 
 TEST_F(Reach, ADaemonIsNamedAfterItsParentHasGone) {

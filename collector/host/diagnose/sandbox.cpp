@@ -110,9 +110,24 @@ std::optional<Isolation> findIsolation(pid_t pid) {
                    fmt::format("Let it share {} or your network namespace. {}", folder, recordInside)};
 }
 
+const char* adviceOnConnecting(int error) {
+  switch (error) {
+    case EMFILE:
+      return "Raise its limit on open files (see `ulimit -n`).";
+    case ENFILE:
+      return "The whole system is out of open files. Close other programs, or raise fs.file-max.";
+    case ENOMEM:
+    case ENOBUFS:
+      return "Free some memory, or raise its limit on memory.";
+    default:
+      return "Let it share /tmp or your network namespace, and use Unix sockets. Or put `gpuline record --` "
+             "inside its sandbox.";
+  }
+}
+
 Isolation failedConnection(int error) {
   return {fmt::format("it could not reach gpuline's socket ({})", std::generic_category().message(error)),
-          kSandboxAdvice};
+          adviceOnConnecting(error)};
 }
 
 }  // namespace gpuline::host

@@ -7,10 +7,6 @@
 
 namespace gpuline::host {
 
-inline constexpr const char* kSandboxAdvice =
-    "Let it share /tmp or your network namespace, and use Unix sockets. Or put `gpuline record --` inside "
-    "its sandbox.";
-
 /// What keeps a process that has our variables from being recorded.
 struct Isolation {
   std::string reason;  ///< It follows "because".
@@ -19,6 +15,9 @@ struct Isolation {
 
 /// Looks at a process's user, file system and network from outside. None if nothing is seen to be in the way.
 std::optional<Isolation> findIsolation(pid_t pid);
+
+/// What to do about a process that failed to connect with this errno.
+const char* adviceOnConnecting(int error);
 
 /// For a process that failed to connect with this errno, where nothing else is seen.
 Isolation failedConnection(int error);

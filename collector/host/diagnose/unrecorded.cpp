@@ -23,7 +23,7 @@ Diagnosis noConnection(pid_t pid, const std::string& subject, int error, const s
   }
   return {kUnreachable, pid,
           fmt::format("{} could not reach gpuline ({}), so {}.", subject, std::strerror(error), loss),
-          error == EMFILE ? "Raise its limit on open files (see `ulimit -n`)." : kSandboxAdvice};
+          adviceOnConnecting(error)};
 }
 
 /// `dropped` is none if the process never had a guest that could count.
@@ -80,7 +80,7 @@ std::vector<Diagnosis> diagnoseUnrecorded(const RunEvidence& evidence) {
     found.push_back({kUnreachable, std::nullopt,
                      formatCount(unrecorded.unnamed, "more process", "more processes") +
                          " could not reach gpuline, and went unrecorded.",
-                     kSandboxAdvice});
+                     "Their reasons were not kept. Start with the processes that are named."});
   }
   if (unrecorded.queueOverflowed) {
     found.push_back({kUnreachable, std::nullopt,
