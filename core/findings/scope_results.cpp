@@ -4,6 +4,7 @@
 
 #include "core/analysis/host/host_profile.h"
 #include "core/analysis/summary.h"
+#include "core/counters/counter_values.h"
 #include "core/counters/device_memory.h"
 #include "core/counters/kernel_counters.h"
 #include "core/counters/unified_memory.h"
@@ -73,8 +74,9 @@ ScopeResults::Shared<Analysis> ScopeResults::analysis(const Progress& progress) 
     const Progress cancellable = [&](double) {
       if (progress) progress(0.5);
     };
-    return analyse(*session_, {scope_, found, hasSeveralRanks(*session_) ? ranks(cancellable) : nullptr,
-                               idleMaps_, progress});
+    const bool comparesRanks = hasSeveralRanks(*session_) && !wasReplayed(session_->run());
+    return analyse(*session_,
+                   {scope_, found, comparesRanks ? ranks(cancellable) : nullptr, idleMaps_, progress});
   });
 }
 
