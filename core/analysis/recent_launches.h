@@ -12,12 +12,20 @@ namespace gpuline {
 /// nothing has to be erased.
 class RecentLaunches {
  public:
+  RecentLaunches() { grow(); }
+
   /// The first call with a correlation stands: a runtime call comes before the driver calls inside it.
   void add(ProcessId process, std::uint64_t correlation, const Launch& launch) {
     if (correlation <= highest_ && find(process, correlation) != nullptr) return;
     highest_ = std::max(highest_, correlation);
-    if (added_ == ring_.size() && bits_ < kMostBits) grow();
-    put(process, correlation, launch);
+    if (added_ > mask_ && bits_ < kMostBits) grow();
+    if (added_ <= mask_) ring_.emplace_back();
+    Entry& entry = ring_[placeOf(++added_)];
+    __builtin_prefetch(ring_.data() + placeOf(added_ + 16), 1);
+    entry.correlation = correlation;
+    entry.launch = launch;
+    entry.process = process;
+    chain(added_);
   }
 
   /// Valid until the next `add`.
@@ -48,29 +56,28 @@ class RecentLaunches {
     return (correlation + (round * 0x9E3779B97F4A7C15 >> 40)) & mask_;
   }
 
-  void put(ProcessId process, std::uint64_t correlation, const Launch& launch) {
-    const std::uint64_t number = ++added_,
-                        before = std::exchange(buckets_[bucketOf(process, correlation)], number);
-    __builtin_prefetch(&ring_[placeOf(number + 16)], 1);
-    ring_[placeOf(number)] = {correlation, launch, process,
-                              holds(before) ? static_cast<std::uint32_t>(number - before) : 0};
+  void chain(std::uint64_t number) {
+    Entry& entry = ring_[placeOf(number)];
+    const std::uint64_t before = std::exchange(buckets_[bucketOf(entry.process, entry.correlation)], number);
+    entry.back = holds(before) ? static_cast<std::uint32_t>(number - before) : 0;
   }
 
+  /// The ring has not wrapped yet, so its entries keep their places. Its new memory stays untouched until it
+  /// is needed, since a job has a ring for each rank.
   void grow() {
     bits_ += 3;
     mask_ = (std::size_t{1} << bits_) - 1;
-    added_ = 0;
+    ring_.reserve(mask_ + 1);
     buckets_.assign(mask_ + 1, 0);
-    for (const Entry& entry : std::exchange(ring_, std::vector<Entry>(mask_ + 1)))
-      put(entry.process, entry.correlation, entry.launch);
+    for (std::uint64_t number = 1; number <= added_; ++number) chain(number);
   }
 
-  int bits_ = kMostBits - 12;
-  std::size_t mask_ = (std::size_t{1} << bits_) - 1;
+  int bits_ = kMostBits - 15;
+  std::size_t mask_ = 0;
   std::uint64_t added_ = 0;
   std::uint64_t highest_ = 0;
-  std::vector<Entry> ring_ = std::vector<Entry>(mask_ + 1);
-  std::vector<std::uint64_t> buckets_ = std::vector<std::uint64_t>(mask_ + 1);  ///< The latest of each.
+  std::vector<Entry> ring_;
+  std::vector<std::uint64_t> buckets_;  ///< The latest of each.
 };
 
 }  // namespace gpuline
