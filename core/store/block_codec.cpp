@@ -235,10 +235,11 @@ std::string encodeTotals(std::span<const NameTotal> totals) {
   return compress(out.bytes());
 }
 
-[[gnu::flatten]] std::vector<NameTotal> decodeTotals(std::string_view packed) {
+[[gnu::flatten]] std::vector<NameTotal> decodeTotals(std::string_view packed, std::vector<NameTotal> spare) {
   const std::string bytes = decompress(packed);
   ByteReader in(bytes);
-  std::vector<NameTotal> totals(in.numberUpTo(std::min(kGroupCapacity, bytes.size())));
+  std::vector<NameTotal> totals = std::move(spare);
+  totals.resize(in.numberUpTo(std::min(kGroupCapacity, bytes.size())));
   std::int64_t name = 0;
   for (NameTotal& total : totals) {
     total.kind = readKind(in);

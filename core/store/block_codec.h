@@ -27,7 +27,8 @@ std::string encodeZoomSummary(const ZoomSummary& summary);
 ZoomSummary decodeZoomSummary(std::string_view packed, Time resolution = 0);
 
 std::string encodeTotals(std::span<const NameTotal> totals);
-std::vector<NameTotal> decodeTotals(std::string_view packed);
+/// The result takes the memory of `spare`, since a group with many names has megabytes of totals.
+std::vector<NameTotal> decodeTotals(std::string_view packed, std::vector<NameTotal> spare = {});
 
 std::string encodeAttributes(const Attributes& attributes);
 Attributes decodeAttributes(std::string_view bytes);

@@ -342,12 +342,12 @@ std::shared_ptr<const ZoomLevel> Part::zoomLevel(const Block& block, Time resolu
   return level->clusters.empty() ? nullptr : level;
 }
 
-std::vector<NameTotal> Part::totals(const Block& block) {
+std::vector<NameTotal> Part::totals(const Block& block, std::vector<NameTotal> spare) {
   if (!block.summarised()) return totalsByName(*events(block, false));
   return reading([&] {
     const auto packed = fetch(kTotals, block);
     if (!packed) return std::vector<NameTotal>();
-    std::vector<NameTotal> decoded = decodeTotals(*packed);
+    std::vector<NameTotal> decoded = decodeTotals(*packed, std::move(spare));
     std::int64_t count = 0;
     for (const NameTotal& total : decoded) count += total.count;
     if (count != block.whole.count) throw DamagedData("a block's totals differ from its index");

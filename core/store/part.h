@@ -86,7 +86,8 @@ class Part {
   std::shared_ptr<const ZoomLevel> zoomLevel(const Block& block, Time resolution);
   /// Only the levels from the one that suits `resolution` on; all for 0.
   ZoomSummary storedZoomSummary(const Block& block, Time resolution);
-  std::vector<NameTotal> totals(const Block& block);
+  /// `spare` is as for `decodeTotals`.
+  std::vector<NameTotal> totals(const Block& block, std::vector<NameTotal> spare = {});
 
   /// Gives `visit` each row of a table that meets `condition`. It may throw DamagedData.
   void visitRows(Table table, std::string_view condition, const RowVisitor& visit);

@@ -40,10 +40,14 @@ struct Session::Source {
   StringId name(StringId own) const { return own == 0 || derived ? own : own + firstString; }
   DetailId detail(DetailId own) const { return own == 0 ? 0 : own + firstDetail; }
 
-  Event toSession(Event event) const {
+  void moveToSession(Event& event) const {
     event.start += shift;
     event.name = name(event.name);
     event.detail = detail(event.detail);
+  }
+
+  Event toSession(Event event) const {
+    moveToSession(event);
     return event;
   }
 

@@ -154,7 +154,8 @@ std::vector<EventRun> Session::eventRuns(std::span<const TrackId> tracks, const 
     }
     std::vector<Event> events = source.part->ownEvents(block);
     if (source.shift != 0 || source.firstString != 0 || source.firstDetail != 0) {
-      for (Event& event : events) event = source.toSession(event);
+      // In place, since copying an event just after changing its fields stalls the processor.
+      for (Event& event : events) source.moveToSession(event);
     }
     if (!matcher->wantsAllIn(source.toSession(block.whole).span()))
       std::erase_if(events, [&](const Event& event) { return !matcher->wants(event); });
@@ -188,11 +189,13 @@ void Session::visitEvents(std::span<const TrackId> tracks, const EventFilter& fi
 
 void Session::visitTotals(std::span<const TrackId> tracks,
                           const std::function<void(const NameTotal&)>& visit) const {
+  std::vector<NameTotal> stored;
   for (const TrackId track : tracks) {
     const Source& source = *data_.at(track).source;
     for (const LaneIndex& lane : data_[track].lanes) {
       for (const Block& block : lane.outline.all()) {
-        for (NameTotal& total : source.part->totals(block)) {
+        stored = source.part->totals(block, std::move(stored));
+        for (NameTotal& total : stored) {
           total.name = source.name(total.name);
           visit(total);
         }

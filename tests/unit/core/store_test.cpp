@@ -11,6 +11,7 @@ namespace gpuline::test {
 namespace {
 
 TEST(BlockCodec, AnyEventsComeBackUnchanged) {
+  std::vector<NameTotal> totals;
   for (unsigned seed = 0; seed < 200; ++seed) {
     Random random(seed);
     const Time unit = random.oneIn(2) ? 1000 : 1;
@@ -31,7 +32,8 @@ TEST(BlockCodec, AnyEventsComeBackUnchanged) {
                static_cast<std::uint16_t>(random.below(65536))};
     }
     ASSERT_TRUE(decodeEvents(encodeEvents(events)) == events) << "seed " << seed;
-    ASSERT_TRUE(decodeTotals(encodeTotals(totalsByName(events))) == totalsByName(events)) << "seed " << seed;
+    totals = decodeTotals(encodeTotals(totalsByName(events)), std::move(totals));
+    ASSERT_TRUE(totals == totalsByName(events)) << "seed " << seed;
   }
 }
 
