@@ -5,11 +5,9 @@
 #include <map>
 
 #include "app/cli/system.h"
-#include "core/analysis/summary.h"
 #include "core/export/privacy.h"
 #include "core/load/load.h"
 #include "core/model/error.h"
-#include "core/report/render/renderers.h"
 #include "core/report/trouble.h"
 
 namespace gpuline::cli {
@@ -70,14 +68,7 @@ void checkWholeFiles(const Session& session) {
 }
 
 void warnIfPartial(const Session& session) {
-  const SessionState state = stateOf(session);
-  if (state == SessionState::Complete) return;
-  const std::string trouble = report::toText(troubleBlocks(session), {textWidth(stderr)});
-  std::fprintf(stderr, "gpuline: this run is %s.\n%s%s",
-               state == SessionState::Empty ? "empty"
-               : session.growing()          ? "still being recorded"
-                                            : "partial",
-               trouble.empty() ? "" : "\n", trouble.c_str());
+  std::fputs(partialWarning(session, textWidth(stderr)).c_str(), stderr);
 }
 
 }  // namespace gpuline::cli

@@ -4,8 +4,10 @@
 #include <cstdio>
 
 #include "core/export/privacy.h"
+#include "core/io/files.h"
 #include "core/load/load.h"
 #include "core/platform/platform.h"
+#include "core/report/trouble.h"
 #include "ui/session/main_window.h"
 #include "ui/session/preferences.h"
 #include "ui/support/text.h"
@@ -19,6 +21,7 @@ using namespace gpuline;
 
 constexpr int kFailureStatus = 1;
 constexpr int kUsageStatus = 2;
+constexpr std::size_t kTextWidth = 120;
 
 int refuse(const QString& message, int status) {
   std::fprintf(stderr, "gpuline: %s\n", qUtf8Printable(message));
@@ -40,7 +43,9 @@ int drawPicture(const QCommandLineParser& parser) {
       };
       const TimeSpan span = {timeOf("from-ns", -kTimeLimit), timeOf("to-ns", kTimeLimit)};
       ui::savePng(ui::timelineImage(session, span, ui::titleOfFiles(files), width), parser.value("png"));
+      std::fputs(partialWarning(*session, kTextWidth).c_str(), stderr);
     });
+    std::fprintf(stderr, "Wrote %s\n", quotedPath(ui::toPath(parser.value("png"))).c_str());
   } catch (const std::exception& error) {
     return refuse(error.what(), kFailureStatus);
   }

@@ -5,8 +5,10 @@
 #include <map>
 #include <utility>
 
+#include "core/analysis/summary.h"
 #include "core/model/names.h"
 #include "core/model/text.h"
+#include "core/report/render/renderers.h"
 #include "core/report/render/text_layout.h"
 
 namespace gpuline {
@@ -156,6 +158,17 @@ Blocks troubleBlocks(const Session& session) {
                                     Sentence::Style::Note}}});
   }
   return blocks;
+}
+
+std::string partialWarning(const Session& session, std::size_t width) {
+  const SessionState state = stateOf(session);
+  if (state == SessionState::Complete) return {};
+  const std::string trouble = toText(troubleBlocks(session), {width});
+  return fmt::format("gpuline: this run is {}.\n{}{}",
+                     state == SessionState::Empty ? "empty"
+                     : session.growing()          ? "still being recorded"
+                                                  : "partial",
+                     trouble.empty() ? "" : "\n", trouble);
 }
 
 }  // namespace gpuline

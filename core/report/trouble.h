@@ -19,5 +19,7 @@ bool isSamplingFlaw(const Flaw& flaw);
 report::Blocks diagnosisBlocks(std::span<const Diagnosis> diagnoses);
 /// The session's diagnoses, then whatever was dropped, skipped or repaired.
 report::Blocks troubleBlocks(const Session& session);
+/// For standard error, beside a result that cannot itself say that the run is incomplete.
+std::string partialWarning(const Session& session, std::size_t width);
 
 }  // namespace gpuline

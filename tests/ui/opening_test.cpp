@@ -197,7 +197,7 @@ TEST_F(WithoutDisplay, ExportDrawsTheTimeline) {
   const auto result =
       gpuline({"export", input_, "--format", "png", "-o", output_, "--width", "900", "--theme", "dark"});
   ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_EQ(result.out + result.err, "");
+  EXPECT_EQ(result.out + result.err, "Wrote '" + output_ + "'\n");
   const QImage picture(qs(output_));
   ASSERT_EQ(picture.width(), 900);
   EXPECT_LT(picture.pixelColor(2, 2).lightness(), 60);
@@ -232,6 +232,17 @@ TEST_F(WithoutDisplay, ExportDrawsOnlyTheRangeAskedFor) {
   };
   EXPECT_EQ(count(test::SampleRun::kGemm), 0);
   EXPECT_GT(count(test::SampleRun::kMarkup), 1000);
+}
+
+TEST_F(WithoutDisplay, ExportSaysThatTheRunIsPartial) {
+  const std::string cut = folder_ / "cut.json";
+  test::writeFile(cut,
+                  R"([{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 5}, {"ph": "X", "na)");
+  for (const char* format : {"png", "svg"}) {
+    const auto result = gpuline({"export", cut, "--format", format, "-o", output_, "--force"});
+    EXPECT_EQ(result.status, 0) << format;
+    EXPECT_THAT(result.err, HasSubstr("this run is partial")) << format;
+  }
 }
 
 TEST_F(WithoutDisplay, ExportReplacesOnlyWhenForcedAndNeverAnInput) {
