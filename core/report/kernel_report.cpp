@@ -106,7 +106,7 @@ Table metricTable(std::span<const KernelGuide> guides) {
   Table table{.name = "metrics",
               .columns = {{"title", "Metric"}},
               .inJson = false,
-              .whenEmpty = "No metric matches."};
+              .whenEmpty = "No metric was measured."};
   for (std::size_t side = 0; side < guides.size(); ++side)
     table.columns.push_back({side == 0 ? "value" : "versus", guides.size() > 1 ? sideName(side) : "Value"});
   table.columns.push_back({"name", "Raw name"});

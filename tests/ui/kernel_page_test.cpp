@@ -203,7 +203,7 @@ TEST_F(Window, AnImportedTraceGetsOccupancyAndThenAReportsCounters) {
   EXPECT_TRUE(shows("<b>As written</b>"));
   EXPECT_EQ(loadSession({folder_ / "trace.json"})->attached().size(), 1U);
 
-  type("Filter metrics", "read device");
+  type("Filter All metrics", "read device");
   auto& metrics = find<QTableView>("All metrics");
   EXPECT_TRUE(cellReads(metrics, 0, 2, "1.00 MiB"));
   EXPECT_TRUE(cellReads(metrics, 0, 1, "dram__bytes_read.sum"));
@@ -234,7 +234,7 @@ TEST_F(Window, TwoRunsOfAKernelStandSideBySideAndColumnsCanBeChosen) {
   pick(*find<QPushButton>("Another run").menu(), "before.ncu-rep");
   EXPECT_TRUE(shows("B: copy in before.ncu-rep"));
   EXPECT_TRUE(shows("Bound by latency"));
-  type("Filter metrics", "memory use");
+  type("Filter All metrics", "memory use");
   EXPECT_TRUE(cellReads(find<QTableView>("All metrics"), 0, 2, "90.0%"));
   EXPECT_TRUE(cellReads(find<QTableView>("All metrics"), 0, 3, "20.0%"));
 }

@@ -1,14 +1,11 @@
 #include "ui/kernel/guide_view.h"
 
-#include <QLineEdit>
-
 #include "core/model/names.h"
 #include "core/report/kernel_report.h"
 #include "ui/kernel/figure_bars.h"
 #include "ui/kernel/guide_charts.h"
 #include "ui/kernel/memory_diagram.h"
 #include "ui/panels/data_table.h"
-#include "ui/panels/table_filter.h"
 #include "ui/support/text.h"
 #include "ui/support/widgets.h"
 
@@ -67,26 +64,12 @@ void fillTopicCard(QVBoxLayout& card, const KernelGuide& guide, const GuideTopic
 }
 
 void fillMetricsCard(QVBoxLayout& card, const report::Table& all) {
-  auto* filter = new QLineEdit;
-  filter->setAccessibleName("Filter metrics");
-  filter->setPlaceholderText("Filter by title or raw name");
-  filter->setClearButtonEnabled(true);
   auto* table = new DataTable("All metrics");
   table->setFixedHeight(table->fontMetrics().height() * 26);
   std::vector<std::string> columns = {"title", "name"};
   for (std::size_t side = 1; side + 1 < all.columns.size(); ++side) columns.push_back(all.columns[side].key);
-  const auto list = [all, columns, table](const QString& typed) {
-    report::Table matching = all;
-    std::erase_if(matching.rows, [words = FilterWords(typed)](const report::Row& row) {
-      return !words.match(
-          qs(report::displayText(row.cells.front()) + ' ' + report::displayText(row.cells.back())));
-    });
-    table->setTable(matching.select(columns));
-    table->setColumnWidth(1, table->fontMetrics().averageCharWidth() * 75);
-  };
-  QObject::connect(filter, &QLineEdit::textChanged, table, list);
-  list({});
-  card.addWidget(filter);
+  table->setTable(all.select(columns));
+  table->setColumnWidth(1, table->fontMetrics().averageCharWidth() * 75);
   card.addWidget(table);
 }
 
