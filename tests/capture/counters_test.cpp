@@ -160,10 +160,12 @@ TEST_F(Counters, SamplesBecomeTracksOfTheGpuInUse) {
   const Recording run =
       sample({"--sample-counters", "--sample-clocks"}, {recorded::kMemoryWrite, recorded::kClocksThrottled});
   EXPECT_CODES(run);
+  const NamedEvent kernel = run.only(EventKind::Kernel, "tick");
+  const NamedEvent contextMade = run.only(EventKind::DriverCall, "cuDevicePrimaryCtxRetain");
   std::map<std::string, NamedEvent> last;
   for (const NamedEvent& event : run.events(EventKind::Sample)) {
-    EXPECT_EQ(event.track.device, run.only(EventKind::Kernel, "tick").track.device);
-    EXPECT_GT(event.event.start, run.only(EventKind::DriverCall, "cuDevicePrimaryCtxRetain").event.start);
+    EXPECT_EQ(event.track.device, kernel.track.device);
+    EXPECT_GT(event.event.start, contextMade.event.start);
     EXPECT_LT(event.event.start, *run.program().endTime + 60'000'000'000);
     last[event.track.name] = event;
   }
