@@ -121,5 +121,13 @@ TEST_F(PythonSamples, NeedNoPerfEvents) {
   expectPlant(pythonWork(), "read", "planted_read", FrameRole::Blocked);
 }
 
+TEST_F(PythonSamples, WithoutPerfEventsShowBriefWorkBetweenLongWaits) {
+  refuse("perf");
+  const SampledRun run = sample(pythonWork({"brief", "15"}));
+  const auto isBrief = [](const SampledCall& call) { return call.frame.function == "planted_brief"; };
+  EXPECT_GE(std::ranges::count_if(run.calls, isBrief), 12) << run.err;
+  EXPECT_NEAR(run.timeWhere(isBrief) / run.printed("planted_ns"), 1, 0.3);
+}
+
 }  // namespace
 }  // namespace gpuline::test

@@ -15,6 +15,8 @@ namespace {
 using ThreadState = ThreadTimeline::State;
 
 constexpr Time kSeldom = 50 * wire::kMillisecond;
+// Glances leave this much of the allowance for looks.
+constexpr Time kKeptForLooks = 5 * wire::kMillisecond;
 constexpr Time kLongestUnsettledSpan = 100 * wire::kMillisecond;
 constexpr std::size_t kMostAncestors = 64;
 // About 50 MB, or half a minute of a Python that has yet to start CUDA.
@@ -153,10 +155,34 @@ bool WatchedProcess::wantsLook(const Thread& thread, Time now) const {
   return !common_.samplesInKernel && timeline.runSinceSample(now) > 3 * common_.period * strideOf(thread) / 2;
 }
 
+/// Looks alone would miss brief work between long waits, and then take all the waits for one.
+bool WatchedProcess::wantsGlance(const Thread& thread, Time now) const {
+  const ThreadTimeline& timeline = thread.timeline;
+  if (common_.hasSamples || thread.ours || timeline.state() != ThreadState::Blocked) return false;
+  // Forked workers are many, and seldom launch.
+  if (common_.allowance < kKeptForLooks && (thread.id != pid_ || onlyForked_)) return false;
+  return now - thread.seenInCallAt >= (now - timeline.enteredAt()) / 128;
+}
+
+void WatchedProcess::glanceAt(Thread& thread, Time now) {
+  const std::optional<BlockedCall> call = blockedCallOf(pid_, thread.id);
+  if (call && call->line == thread.polledCall) {
+    thread.seenInCallAt = now;
+    return;
+  }
+  lookAt(thread, now);
+}
+
 void WatchedProcess::poll(Thread& thread, Time now) {
   ThreadTimeline& timeline = thread.timeline;
-  const Time between = thread.lookedAt + (now - thread.lookedAt) / 2;
-  if (const std::optional<BlockedCall> call = blockedCallOf(pid_, thread.id)) {
+  const std::optional<BlockedCall> call = blockedCallOf(pid_, thread.id);
+  // Two waits can make the same call, so a glance dates only a change of call.
+  const bool sameCall = call && call->line == thread.polledCall;
+  const Time unchangedAt = sameCall ? thread.lookedAt : std::max(thread.lookedAt, thread.seenInCallAt);
+  const Time between = unchangedAt + (now - unchangedAt) / 2;
+  thread.polledCall = call ? call->line : "";
+  thread.seenInCallAt = now;
+  if (call) {
     const RawStackPtr stack = stacks_.ofBlocked(thread, *call, now);
     if (!stack || (timeline.wait() && *stack == *timeline.wait())) return;
     timeline.enter(ThreadState::Running, between);
@@ -169,7 +195,7 @@ void WatchedProcess::poll(Thread& thread, Time now) {
   thread.unsure = false;
   stirred_ = true;
   if (common_.hasSamples) return;
-  ran_ += now - thread.lookedAt;
+  ran_ += now - unchangedAt;
   addSample(thread, now, stacks_.ofUnsampled(thread, false, now));
 }
 
@@ -196,9 +222,13 @@ void WatchedProcess::followGil(Time now) {
 
 void WatchedProcess::look(Time now) {
   for (auto& [id, thread] : threads_) {
-    if (wantsLook(thread, now)) {
+    if (const bool looks = wantsLook(thread, now); looks || wantsGlance(thread, now)) {
       const Time start = wire::now();
-      lookAt(thread, now);
+      if (looks) {
+        lookAt(thread, now);
+      } else {
+        glanceAt(thread, now);
+      }
       // If we were preempted, that is not the look's cost.
       common_.allowance -= std::min(wire::now() - start, wire::kMillisecond / 4);
     }

@@ -49,6 +49,8 @@ class WatchedProcess {
     bool ours = false;    ///< gpuline or CUPTI started it.
     bool unsure = false;  ///< No record has told its state since a gap.
     Time lookedAt = 0;
+    std::string polledCall;  ///< `BlockedCall::line` at the last poll.
+    Time seenInCallAt = 0;
     int samplesPassedOver = 0;
   };
 
@@ -62,6 +64,9 @@ class WatchedProcess {
   void addSample(Thread& thread, Time time, const RawStackPtr& stack);
   void setWait(Thread& thread, const RawStackPtr& stack);
   bool wantsLook(const Thread& thread, Time now) const;
+  bool wantsGlance(const Thread& thread, Time now) const;
+  /// Far cheaper than a look, since it reads no stack. If the wait has ended, a look follows.
+  void glanceAt(Thread& thread, Time now);
   void lookAt(Thread& thread, Time now);
   void poll(Thread& thread, Time now);
   void followGil(Time now);

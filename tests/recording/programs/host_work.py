@@ -1,5 +1,5 @@
-"""As host_work.cpp, with the plants work, sleep, lock, read, gc (a collection), gil (another thread holds it)
-and worker (the work is done by a forked child). It needs nothing but the driver."""
+"""As host_work.cpp, with the plants work, sleep, lock, read, gc (a collection), gil (another thread holds it),
+worker (the work is done by a forked child) and brief (work between long waits). It needs nothing but the driver."""
 
 import ctypes
 import gc
@@ -41,7 +41,11 @@ def planted_gc() -> None:
 
 
 def planted_gil() -> None:
-    time.sleep(0.0002)  # plant: gil
+    os.read(reader, 1)  # plant: gil
+
+
+def planted_brief() -> None:
+    planted_work()
 
 
 def planted_worker() -> None:
@@ -50,18 +54,23 @@ def planted_worker() -> None:
 
 
 def delay(plant: str, turns: int) -> None:
-    """Holds the lock, the pipe's byte or the GIL for the planted time."""
+    """Holds the lock or the pipe's byte for the planted time."""
     for _ in range(turns):
         asked.acquire()
         with lock:
             held.release()
-            if plant == "gil":
-                time.sleep(0.0001)
-                planted_work()
-            else:
-                time.sleep(COST)
+            time.sleep(COST)
         if plant == "read":
             os.write(writer, b"x")
+
+
+def hold_gil(turns: int) -> None:
+    """Gets the GIL only when the main thread reads, and keeps it through PyDLL while that read ends."""
+    write = ctypes.PyDLL(None).write
+    for _ in range(turns):
+        asked.acquire()
+        write(writer, b"x", 1)
+        planted_work()
 
 
 def fork_worker() -> None:
@@ -83,7 +92,9 @@ def main() -> None:
     kept: list[list[int]] = [[] for _ in range(250_000 if plant == "gc" else 0)]
     if plant == "worker":
         fork_worker()
-    delayed = plant in ("lock", "read", "gil")
+    delayed = plant in ("lock", "read")
+    if plant == "gil":
+        threading.Thread(target=hold_gil, args=(turns,)).start()
     if delayed:
         threading.Thread(target=delay, args=(plant, turns)).start()
 
@@ -108,6 +119,10 @@ def main() -> None:
         if delayed:
             asked.release()
             held.acquire()
+        if plant == "gil":
+            asked.release()
+        if plant == "brief":
+            time.sleep(20 * COST)
         start = time.perf_counter_ns()
         planted()
         total += time.perf_counter_ns() - start
