@@ -1,5 +1,6 @@
-"""As host_work.cpp, with the plants work, sleep, lock, read, gc (a collection), gil (another thread holds it),
-worker (the work is done by a forked child) and brief (work between long waits). It needs nothing but the driver."""
+"""As host_work.cpp, with the plants work, sleep, lock, read, gc (a collection), gil (another thread holds
+it), worker (the work is done by a forked child) and brief (work between long waits).
+It needs nothing but the driver."""
 
 import ctypes
 import gc
