@@ -8,6 +8,7 @@
 #include "core/export/privacy.h"
 #include "core/load/load.h"
 #include "core/model/error.h"
+#include "core/report/render/renderers.h"
 #include "core/report/trouble.h"
 
 namespace gpuline::cli {
@@ -19,7 +20,7 @@ int progressesAlive = 0;
 
 std::size_t textWidth(std::FILE* stream) {
   const std::size_t columns = terminalColumns(stream);
-  return columns == 0 ? 120 : std::clamp<std::size_t>(columns - 1, 60, 200);
+  return columns == 0 ? report::kWidthWithoutTerminal : std::clamp<std::size_t>(columns - 1, 60, 200);
 }
 
 void printResult(std::string_view text) {

@@ -7,6 +7,7 @@
 #include "core/io/files.h"
 #include "core/load/load.h"
 #include "core/platform/platform.h"
+#include "core/report/render/renderers.h"
 #include "core/report/trouble.h"
 #include "ui/session/main_window.h"
 #include "ui/session/preferences.h"
@@ -21,7 +22,6 @@ using namespace gpuline;
 
 constexpr int kFailureStatus = 1;
 constexpr int kUsageStatus = 2;
-constexpr std::size_t kTextWidth = 120;
 
 int refuse(const QString& message, int status) {
   std::fprintf(stderr, "gpuline: %s\n", qUtf8Printable(message));
@@ -43,7 +43,7 @@ int drawPicture(const QCommandLineParser& parser) {
       };
       const TimeSpan span = {timeOf("from-ns", -kTimeLimit), timeOf("to-ns", kTimeLimit)};
       ui::savePng(ui::timelineImage(session, span, ui::titleOfFiles(files), width), parser.value("png"));
-      std::fputs(partialWarning(*session, kTextWidth).c_str(), stderr);
+      std::fputs(partialWarning(*session, report::kWidthWithoutTerminal).c_str(), stderr);
     });
     std::fprintf(stderr, "Wrote %s\n", quotedPath(ui::toPath(parser.value("png"))).c_str());
   } catch (const std::exception& error) {

@@ -7,6 +7,9 @@
 
 namespace gpuline::report {
 
+/// For a stream that is no terminal, or whose width is not known.
+inline constexpr std::size_t kWidthWithoutTerminal = 120;
+
 struct TextStyle {
   std::size_t width = 110;
   bool fullNames = false;  ///< Neither shortened nor cut to the width.
