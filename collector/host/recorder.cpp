@@ -150,10 +150,12 @@ void checkRecordable(const RecordSpec& spec) {
 
 namespace {
 
-void addFinalEvidence(RunEvidence& evidence, ConsoleLog& console, ProgramOutput& output, ProcessTree& tree) {
-  evidence.lastLines = console.lastLines(20);
+void addFinalEvidence(RunEvidence& evidence, const LastOutput& last, ProgramOutput& output,
+                      ProcessTree& tree) {
+  evidence.lastLines = last.lines();
+  evidence.lastWords = last.lastWords();
   evidence.errorsKept = output.errorsKept();
-  evidence.cuptiRefusal = console.cuptiRefusal();
+  evidence.cuptiRefusal = last.cuptiRefusal();
   evidence.cleared = tree.cleared();
   evidence.cutOff = tree.cutOff();
 }
@@ -245,7 +247,7 @@ int record(const RecordSpec& spec, EventSink& session, SignalQueue& signals, Vie
     receiver.visitLivingGuests(
         [&](pid_t pid, const GuestFacts& guest) { earlyDiagnoses.consider(pid, guest); });
   };
-  ConsoleLog console(sink);
+  ConsoleLog console(sink, secrets);
   RunEvidence evidence{
       spec, environment, *file, receiver.processes(), receiver.audits(), receiver.unrecorded()};
   Supervisor({spec, sink, signals, job, viewer, receiver, output, input, console, tree, controller, sampler,
@@ -254,11 +256,10 @@ int record(const RecordSpec& spec, EventSink& session, SignalQueue& signals, Vie
       .run(evidence);
   beforeCommit();
   console.finish();
-  sink.finishConsole();
 
   evidence.memoryKills = MemoryKills::read().since(killsBefore);
   evidence.windowOpened = controller.everStarted();
-  addFinalEvidence(evidence, console, output, tree);
+  addFinalEvidence(evidence, console.last(), output, tree);
   // A probe can take seconds, in which we may be killed.
   if (!evidence.anyGpuWork()) receiver.commit();
   earlyDiagnoses.withdraw();

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "core/model/diagnosis.h"
+#include "core/model/entities.h"
 
 namespace gpuline {
 
@@ -25,7 +26,7 @@ DiagnosisCause causeOf(const Diagnosis& diagnosis);
 
 /// A piece of evidence that quotes a line of the program's output.
 std::string outputEvidence(std::string_view line);
-std::string lastOutputEvidence(std::string_view line);
+std::string lastOutputEvidence(ConsoleStream stream, std::string_view line);
 bool quotesOutput(std::string_view evidence);
 
 }  // namespace gpuline

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "collector/host/diagnose/diagnose.h"
+#include "collector/host/launch/last_output.h"
 #include "collector/host/receive/correlation.h"
 #include "collector/wire/ring.h"
 #include "tests/support/paths.h"
@@ -92,6 +93,39 @@ TEST(Correlation, KeepsItsMeaningWhenAnOlderIdComesFromBeforeAWrap) {
 }
 
 // The kernel's killer cannot be set off safely in a test, so its files are written here.
+class LastWords : public testing::Test {
+ protected:
+  void write(int milliseconds, ConsoleStream stream, const std::string& bytes) {
+    last_.add({Time{milliseconds} * 1'000'000, stream, bytes});
+  }
+  std::vector<std::string> words() const {
+    std::vector<std::string> texts;
+    for (const host::OutputLine& line : last_.lastWords()) texts.push_back(line.text);
+    return texts;
+  }
+
+  Secrets secrets_;
+  host::LastOutput last_{secrets_};
+};
+
+TEST_F(LastWords, AreThoseOfBothStreamsWhereTheirOrderIsUnknown) {
+  write(0, ConsoleStream::Errors, "warning\nfail");
+  write(1, ConsoleStream::Output, "epoch 3\n");
+  write(2, ConsoleStream::Errors, "ed\n");
+  EXPECT_THAT(words(), testing::ElementsAre("epoch 3", "failed"));
+  write(1000, ConsoleStream::Output, "10%\r20%\r\n");
+  write(2000, ConsoleStream::Errors, "\n");
+  write(2000, ConsoleStream::Input, "typed\n");
+  EXPECT_THAT(words(), testing::ElementsAre("20%"));
+}
+
+TEST_F(LastWords, AreUnknownWhereTheOutputWentOnUnread) {
+  write(0, ConsoleStream::Errors, "warning\n");
+  write(0, ConsoleStream::Output, "epoch 3\n");
+  last_.forget(ConsoleStream::Output, 1'000'000'000);
+  EXPECT_THAT(words(), testing::IsEmpty());
+}
+
 TEST(MemoryKills, AreNamedWhenTheirCountRises) {
   const TempDir root;
   std::filesystem::create_directories(root / "proc/self");

@@ -1,5 +1,7 @@
 #include <sys/stat.h>
 
+#include <csignal>
+
 #include "core/model/codec/keys.h"
 #include "core/model/text.h"
 #include "core/store/session_writer.h"
@@ -12,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -71,6 +74,15 @@ class Privacy : public RecordTest {
     }
   }
 
+  /// Records a shell script that knows a secret, and checks that no part of it is stored.
+  Recording recordWithSecret(const std::string& lines) {
+    fs::remove(sessionFile());
+    options_.environment["DB_PW"] = "zq-first-1";
+    Recording run = record({script("job.sh", "#!/bin/sh\n" + lines)}, {"--trace", "nvtx"});
+    expectNone({{lines, readFile(sessionFile())}}, {"zq-fir", "rst-1", "zqbody"});
+    return run;
+  }
+
   TempDir state_;
 };
 
@@ -85,7 +97,7 @@ TEST_F(Privacy, SecretsReachTheProgramAndNothingThatIsStored) {
   const Recording run = record(
       {"sh", "-c",
        inner.string() +
-           R"(; echo $DB_PW $MIRROR $API_KEY; printf ${DB_PW%rst*}; sleep 0.3; echo ${DB_PW#*fi}; echo "bad $2" >&2; exit 3)",
+           R"(; echo $DB_PW $MIRROR $API_KEY; printf ${DB_PW%rst*}; sleep 0.3; echo ${DB_PW#*fi}; echo "bad $2"; exit 3)",
        "sh", "--token", "zq-fifth-5", "--max_token=4096"},
       {"--env", "API_KEY=zq-fourth-4", "--env", "NCCL_DEBUG=INFO"});
   EXPECT_THAT(run.out,
@@ -99,6 +111,68 @@ TEST_F(Privacy, SecretsReachTheProgramAndNothingThatIsStored) {
             "'--env=API_KEY=(withheld)' --env=NCCL_DEBUG=INFO");
   expectNone({{"session", readFile(sessionFile())}},
              {"zq-first", "rst-1", "zq-second", "zq-third", "zq-fourth", "zq-fifth", "password=zq-child"});
+}
+
+TEST_F(Privacy, ADiagnosisQuotesNoPartOfASecret) {
+  const auto quoted = [&](const std::string& lines) {
+    return recordWithSecret(lines + "\nexit 3\n").diagnosis("exit-code").evidence;
+  };
+  EXPECT_THAT(quoted("printf ${DB_PW%rst*}; sleep .1; echo between >&2; sleep .1; echo ${DB_PW#*fi}"),
+              Contains("Its last output: (withheld)"));
+  EXPECT_THAT(quoted("printf \"died at ${DB_PW%-1}\" >&2"),
+              ElementsAre("Its last error output: died at (withheld)"));
+  EXPECT_THAT(quoted("echo '-----BEGIN PRIVATE KEY-----'; echo zqbody=="),
+              ElementsAre("Its last output: (withheld)"));
+  EXPECT_THAT(quoted("echo 'password: |'; echo '  zqbody'"), ElementsAre("Its last output:   (withheld)"));
+  // The last 8 KiB start within the secret.
+  EXPECT_THAT(quoted("printf '%20000s%s%8185s.\\n' '' $DB_PW ''"), ElementsAre(testing::EndsWith(" .")));
+}
+
+/// Prints one long secret over and over, so that output which is cut anywhere is cut within it.
+class PrivacyAtGaps : public Privacy {
+ protected:
+  PrivacyAtGaps() {
+    std::string secret = "zq1";
+    while (secret.size() < 1000) secret += "-zqpart";
+    options_.environment["DB_PW"] = secret;
+  }
+
+  static std::string printing(int times) { return "yes $DB_PW | head -n " + std::to_string(times); }
+
+  /// The command that records these lines of shell, with the output redirected.
+  Words recording(const std::string& lines, const std::string& redirection) const {
+    const Words command = recordCommand({"sh", "-c", lines}, {"--trace", "nvtx", "--force"});
+    return {"bash", "-c", "exec " + shellJoin(command) + " " + redirection};
+  }
+
+  void expectEndWithoutSecret(const Recording& run, const char* counter) const {
+    EXPECT_GT(run.counter(counter), 0);
+    EXPECT_THAT(run.console(ConsoleStream::Output), testing::EndsWith("last\n"));
+    EXPECT_EQ(run.console(ConsoleStream::Output).find("zqpart"), std::string::npos);
+  }
+};
+
+TEST_F(PrivacyAtGaps, OfAHugeOutputInAPipeOrAFile) {
+  for (const char* redirection : {"> >(cat >/dev/null)", ">log"}) {
+    const Words command = recording(printing(36'000) + "; echo last", redirection);
+    expectEndWithoutSecret(collect(run(command, options_)), "console_bytes_skipped");
+  }
+}
+
+TEST_F(PrivacyAtGaps, WhileTheCollectorIsStopped) {
+  // The gap ends within a secret, whose rest comes when the collector runs again.
+  const std::string lines = "await() { until [ -e $1 ]; do sleep .02; done; }; echo ready; await go; " +
+                            printing(10'000) +
+                            "; printf 'flooded zq1'; await on; echo ${DB_PW#zq1}; echo last";
+  Child recorder(recording(lines, "> >(cat)"), options_);
+  awaitOutput(recorder, "ready");
+  kill(recorder.pid(), SIGSTOP);
+  writeFile(dir_ / "go", "");
+  awaitOutput(recorder, "flooded zq1");
+  kill(recorder.pid(), SIGCONT);
+  awaitSession([](const Session& session) { return session.consoleChunks() > 2; });
+  writeFile(dir_ / "on", "");
+  expectEndWithoutSecret(collect(recorder.wait()), "console_bytes_missed");
 }
 
 TEST_F(Privacy, SecretsInRangesAndOutputAreNotStored) {
@@ -162,9 +236,10 @@ TEST_F(Privacy, AFlightRecordersSavesHoldNoSecret) {
 TEST_F(Privacy, WhatIsSentNamesTheProgramAndNoMoreUnlessAsked) {
   options_.environment["NCCL_SOCKET_IFNAME"] = kValue;
   // It leaves a process behind and fails, so that diagnoses quote a command and a line of output.
-  const fs::path job = script(
-      "job.sh", "sh -c 'until [ -e go ] || [ ! -e job.sh ]; do sleep 0.1; done' $1 &\n" +
-                    recordedProgram("puppet") + " cuda launch:3 sync say:$1\necho " + kOutput + "\nexit 3\n");
+  const fs::path job =
+      script("job.sh", "sh -c 'until [ -e go ] || [ ! -e job.sh ]; do sleep 0.1; done' $1 &\n" +
+                           recordedProgram("puppet") + " cuda launch:3 sync say:$1\necho " + kOutput +
+                           "\necho " + kOutput + " >&2\nexit 3\n");
   const Recording run = record({"sh", job, kArgument}, {"--env", std::string("NCCL_IB_HCA=") + kValue});
   writeFile(dir_ / "go", "");
   ASSERT_THAT(run.diagnosis("children-left").message, HasSubstr(kArgument));

@@ -107,6 +107,8 @@ TEST_F(Starting, AMissingLibraryByName) {
   script("lib/libgone.so.1", "");
   EXPECT_THAT(expectRefused({"sh", "-c", "bin/app"}, "missing-library", 127).message,
               HasSubstr("libgone.so.1"));
+  // As when the standard output of a wrapper is flushed at its exit.
+  expectRefused({"sh", "-c", "bin/app; echo starting; exit 127"}, "missing-library", 127);
   EXPECT_THAT(expectRefused({"bin/app"}, "missing-library", 127).fix.value_or(Fix{}).value,
               testing::StartsWith("LD_LIBRARY_PATH=" + (dir_ / "lib").string()));
   EXPECT_THAT(expectRefused({"bin/app"}, "missing-library", 127, {"--env", "LD_LIBRARY_PATH=lib"}).message,

@@ -118,7 +118,8 @@ Diagnosis exitCodeEnding(const RunEvidence& evidence, int code) {
     diagnosis.message += " Its error output was not read, so gpuline cannot tell why.";
     diagnosis.advice.append(" ").append(kHowToHaveOutputRead);
   }
-  if (!evidence.lastLines.empty()) diagnosis.evidence = {lastOutputEvidence(evidence.lastLines.back())};
+  for (const OutputLine& line : evidence.lastWords)
+    diagnosis.evidence.push_back(lastOutputEvidence(line.stream, line.text));
   return diagnosis;
 }
 

@@ -6,6 +6,7 @@
 
 #include "collector/host/diagnose/memory_kills.h"
 #include "collector/host/diagnose/process_tree.h"
+#include "collector/host/launch/last_output.h"
 #include "collector/host/receive/process_record.h"
 #include "collector/host/system/environment.h"
 #include "core/record/record_spec.h"
@@ -27,7 +28,8 @@ struct RunEvidence {
   std::vector<int> signalsReceived;  ///< By `record` itself.
   MemoryKills memoryKills;           ///< During the run.
   std::vector<std::string> lastLines;
-  bool errorsKept = true;  ///< Whether `lastLines` covers standard error.
+  std::vector<OutputLine> lastWords;  ///< Of one stream, or of both with standard error last.
+  bool errorsKept = true;             ///< Whether these cover standard error.
   std::string cuptiRefusal;
   std::vector<ProcessSummary> leftovers;
   std::optional<ClearedEnvironment> cleared;

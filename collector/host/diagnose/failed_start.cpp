@@ -80,11 +80,12 @@ std::optional<Diagnosis> diagnoseFailedStart(const RunEvidence& evidence) {
     if (diagnosis) diagnosis->evidence.push_back("The loader says: " + line);
   }
   // Only the very last words count: frameworks warn of libraries that they can do without.
-  if (!evidence.lastLines.empty()) {
-    const std::string& line = evidence.lastLines.back();
-    if (!diagnosis) diagnosis = libraryProblemIn(evidence, line);
-    if (!diagnosis) diagnosis = wrongDirectoryIn(evidence, line);
-    if (diagnosis) diagnosis->evidence.push_back(lastOutputEvidence(line));
+  for (auto line = evidence.lastWords.rbegin(); line != evidence.lastWords.rend(); ++line) {
+    if (!diagnosis) diagnosis = libraryProblemIn(evidence, line->text);
+    if (!diagnosis) diagnosis = wrongDirectoryIn(evidence, line->text);
+    if (!diagnosis) continue;
+    diagnosis->evidence.push_back(lastOutputEvidence(line->stream, line->text));
+    break;
   }
   if (diagnosis) diagnosis->pid = evidence.program().pid;
   return diagnosis;

@@ -1,61 +1,64 @@
 #include "collector/host/launch/console_log.h"
 
 #include "collector/host/flaws.h"
-#include "collector/wire/system_text.h"
 
 namespace gpuline::host {
 namespace {
 
 constexpr std::int64_t kStoredBeginning = 32 << 20;
 constexpr std::size_t kStoredEnd = 1 << 20;
-constexpr std::size_t kTailSize = 8 << 10;
-
-std::string lineAround(const std::string& text, std::size_t position) {
-  const std::size_t start = text.rfind('\n', position) + 1;  // Not found wraps to 0.
-  return text.substr(start, text.find('\n', position) - start);
-}
 
 }  // namespace
 
 void ConsoleLog::add(ConsoleChunk chunk, std::int64_t missedBytes) {
-  if (missedBytes != 0) sink_.count(flaws::kConsoleMissed, missedBytes);
-  if (chunk.bytes.empty()) return;
-
-  if (chunk.stream != ConsoleStream::Input) {
-    tail_ += chunk.bytes;
-    const std::size_t refusal = tail_.find("CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED");
-    if (refusal != std::string::npos && cuptiRefusal_.empty()) cuptiRefusal_ = lineAround(tail_, refusal);
-    if (tail_.size() > kTailSize) tail_.erase(0, tail_.size() - kTailSize);
+  if (missedBytes != 0) {
+    sink_.count(flaws::kConsoleMissed, missedBytes);
+    last_.forget(chunk.stream, chunk.time);
+  } else if (chunk.bytes.empty()) {
+    return;
   }
+  last_.add(chunk);
 
-  bytesSeen_ += static_cast<std::int64_t>(chunk.bytes.size());
-  if (bytesSeen_ <= kStoredBeginning) return sink_.addConsole(chunk);
-  heldBytes_ += chunk.bytes.size();
-  heldBack_.push_back(std::move(chunk));
+  bytesSeen_ += std::ssize(chunk.bytes);
+  Piece piece{std::move(chunk), missedBytes != 0};
+  if (bytesSeen_ <= kStoredBeginning) return store(piece);
+  heldBytes_ += piece.chunk.bytes.size();
+  heldBack_.push_back(std::move(piece));
   for (; heldBytes_ > kStoredEnd; heldBack_.pop_front()) {
-    heldBytes_ -= heldBack_.front().bytes.size();
-    sink_.count(flaws::kConsoleSkipped, static_cast<std::int64_t>(heldBack_.front().bytes.size()));
+    heldBytes_ -= heldBack_.front().chunk.bytes.size();
+    skip(heldBack_.front().chunk);
   }
 }
 
+void ConsoleLog::store(const Piece& piece) {
+  if (piece.afterGap) sink_.finishConsole(piece.chunk.stream);
+  sink_.addConsole(piece.chunk);
+}
+
+void ConsoleLog::skip(const ConsoleChunk& chunk) {
+  std::string& leadIn = leadIns_[chunk.stream];
+  leadIn += chunk.bytes;
+  if (leadIn.size() <= SecretStream::kLeadIn) return;
+  const std::size_t excess = leadIn.size() - SecretStream::kLeadIn;
+  leadIn.erase(0, excess);
+  sink_.count(flaws::kConsoleSkipped, static_cast<std::int64_t>(excess));
+}
+
 std::int64_t ConsoleLog::skipAhead(std::int64_t bytes) {
-  const std::int64_t skipped = bytes - static_cast<std::int64_t>(kStoredEnd);
+  const std::int64_t skipped = bytes - static_cast<std::int64_t>(kStoredEnd + SecretStream::kLeadIn);
   if (bytesSeen_ <= kStoredBeginning || skipped <= 0) return 0;
   sink_.count(flaws::kConsoleSkipped, skipped);
   return skipped;
 }
 
 void ConsoleLog::finish() {
-  for (const ConsoleChunk& chunk : heldBack_) sink_.addConsole(chunk);
-  heldBack_.clear();
-}
-
-std::vector<std::string> ConsoleLog::lastLines(std::size_t count) const {
-  std::vector<std::string> lines = wire::splitAt(tail_, '\n');
-  std::erase_if(lines,
-                [](const std::string& line) { return line.find_first_not_of(" \t\r") == std::string::npos; });
-  if (lines.size() > count) lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
-  return lines;
+  for (const auto& [stream, leadIn] : leadIns_) {
+    if (const std::int64_t skipped = sink_.skipConsole(stream, leadIn); skipped > 0)
+      sink_.count(flaws::kConsoleSkipped, skipped);
+  }
+  for (const Piece& piece : heldBack_) store(piece);
+  for (const ConsoleStream stream : {ConsoleStream::Output, ConsoleStream::Errors, ConsoleStream::Input})
+    sink_.finishConsole(stream);
 }
 
 }  // namespace gpuline::host

@@ -78,7 +78,7 @@ bool OutputFile::copyTo(ConsoleLog& console, bool last) {
     anyKept_ = true;
     console.add({wire::now(), stream_, std::move(bytes)}, 0);
   }
-  if (wasKept && !others_ && anyKept_) console.forgetLastLines();
+  if (wasKept && !others_ && anyKept_) console.last().forget(stream_, wire::now());
   return position_ != before;
 }
 

@@ -68,8 +68,16 @@ class RelayLoop {
   }
 
   void copy(ConsoleStream stream, std::string_view bytes) {
+    // The rest of a line whose start was missed may be a secret that can no longer be recognised.
+    const std::size_t rest = std::min({bytes.find_first_of("\r\n"), bytes.size(), mostLeftOfMissedLine_});
+    missedBytes_ += static_cast<std::int64_t>(rest);
+    mostLeftOfMissedLine_ -= rest;
+    bytes.remove_prefix(rest);
+    if (bytes.empty()) return;
     // A stalled collector costs the program one wait, and after that only its copy of the output.
-    if (!bytes.empty()) sendPacket(stream, bytes, missedBytes_ == 0 ? 1000 : 0);
+    sendPacket(stream, bytes, missedBytes_ == 0 ? 1000 : 0);
+    const bool missedMidLine = missedBytes_ != 0 && !bytes.ends_with('\n');
+    mostLeftOfMissedLine_ = missedMidLine ? SecretStream::kLeadIn : 0;
   }
 
   void deliver(std::string_view bytes) {
@@ -117,6 +125,7 @@ class RelayLoop {
   std::optional<Keyboard> keyboard_;
   Relay::Failure failure_;
   std::int64_t missedBytes_ = 0;
+  std::size_t mostLeftOfMissedLine_ = 0;
 };
 
 }  // namespace

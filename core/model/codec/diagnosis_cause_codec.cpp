@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::string_view kOutputPrefix = "Its output: ";
 constexpr std::string_view kLastOutputPrefix = "Its last output: ";
+constexpr std::string_view kLastErrorPrefix = "Its last error output: ";
 
 /// A session file has no column for the cause, so these words of a stored diagnosis are part of the format.
 struct CauseWording {
@@ -43,10 +44,13 @@ DiagnosisCause causeOf(const Diagnosis& diagnosis) {
 
 std::string outputEvidence(std::string_view line) { return std::string(kOutputPrefix).append(line); }
 
-std::string lastOutputEvidence(std::string_view line) { return std::string(kLastOutputPrefix).append(line); }
+std::string lastOutputEvidence(ConsoleStream stream, std::string_view line) {
+  return std::string(stream == ConsoleStream::Errors ? kLastErrorPrefix : kLastOutputPrefix).append(line);
+}
 
 bool quotesOutput(std::string_view evidence) {
-  return evidence.starts_with(kOutputPrefix) || evidence.starts_with(kLastOutputPrefix);
+  return evidence.starts_with(kOutputPrefix) || evidence.starts_with(kLastOutputPrefix) ||
+         evidence.starts_with(kLastErrorPrefix);
 }
 
 }  // namespace gpuline

@@ -143,7 +143,7 @@ std::string SecretStream::pause() {
 
 std::string SecretStream::finish() {
   std::string rest = release(true);
-  context_ = {};
+  context_.inLongSecret = false;
   text_.clear();
   released_ = 0;
   return rest;

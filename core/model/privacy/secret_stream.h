@@ -9,12 +9,16 @@ namespace gpuline {
 /// One stream of a program's output, in which a secret may be split between writes or run over several lines.
 class SecretStream {
  public:
+  /// So much of the text before a cut is enough to tell whether a secret goes on after it.
+  static constexpr std::size_t kLeadIn = 16 << 10;
+
   explicit SecretStream(const Secrets& secrets) : secrets_(secrets) {}
 
   /// What can be stored now. An end that may be the start of a secret is held back.
   std::string add(std::string_view bytes);
   /// Lets go of what is held, if it is too short to give a secret away: it may be the end of a prompt.
   std::string pause();
+  /// Lets go of all that is held, at the end or before a gap. A private key may go on after the gap.
   std::string finish();
 
  private:
