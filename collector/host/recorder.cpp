@@ -219,14 +219,16 @@ int record(const RecordSpec& spec, EventSink& session, SignalQueue& signals, Vie
                                 receiver.listener().path().c_str());
   doorbell.listen();
   const MemoryKills killsBefore = MemoryKills::read();
+  SignalWitness witness;
+  request.afterFork = [&] { witness.forgetEarlierSignals(); };
   const StartedProcess program = spawnProgram(request);
   output.closeProgramEnds();
   input.closeProgramEnd();
   inputFile.reset();
   if (program.error != 0) return neverStarted(explainExecError(spec, *file, program.error));
-  JobControl job(program.pid, request.terminal >= 0);
+  JobControl job(program.pid, request.terminal >= 0, witness);
   hostSampler.start(program.pid);
-  tree.ignore(job.helper());
+  tree.ignore(witness.pid());
   tree.ignore(program.sessionLeader);
   if (spec.releasePipes) ProgramOutput::releasePipes();
   const auto noteOutputNotKept = [&] {

@@ -1,3 +1,6 @@
+#include <sched.h>
+#include <sys/stat.h>
+
 #include <csignal>
 
 #include "core/model/text.h"
@@ -47,6 +50,25 @@ TEST_F(Signals, TheProgramsOwnHandlerRunsOnceAndLetsItLive) {
       EXPECT_CODES(run);
     }
   }
+}
+
+TEST_F(Signals, OneThatTheGroupGetsAtTheProgramsVeryStartArrivesOnce) {
+  // As a batch job on one core, the collector waits for the program's first turn to end.
+  const Words command = recordCommand({"sh", "-c", "trap 'echo got' USR1; kill -USR1 0; sleep .1"},
+                                      {"--trace", "nvtx", "--force"});
+  const std::string line =
+      "chrt --batch --pid 0 $$; exec taskset -c " + std::to_string(sched_getcpu()) + " " + shellJoin(command);
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(run({"sh", "-c", line}, options_).out, "got\n");
+}
+
+TEST_F(Signals, OneThatTheGroupGetsBeforeTheProgramStartsStillReachesIt) {
+  // The collector waits to open the program's input until the pipe has a writer.
+  ASSERT_EQ(mkfifo((dir_ / "input").c_str(), 0600), 0);
+  Child recorder(recordCommand({"sleep", "60"}, {"--trace", "nvtx", "--stdin", "input"}), options_);
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(sessionFile()); }));
+  kill(-recorder.pid(), SIGTERM);
+  writeFile(dir_ / "input", "");
+  EXPECT_EQ(collect(recorder.wait()).program().signal, SIGTERM);
 }
 
 TEST_F(Signals, CtrlCAfterTheProgramsEndStillEndsRecord) {

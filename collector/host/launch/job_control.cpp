@@ -20,8 +20,8 @@ bool isForegroundJob() {
 
 }  // namespace
 
-JobControl::JobControl(pid_t program, bool ownTerminal)
-    : program_(program), ownTerminal_(ownTerminal), inBackground_(!isForegroundJob()) {
+JobControl::JobControl(pid_t program, bool ownTerminal, SignalWitness& witness)
+    : program_(program), ownTerminal_(ownTerminal), inBackground_(!isForegroundJob()), witness_(witness) {
   // The rest of a pipeline is in our group, and may need the terminal itself.
   if (!ownTerminal && leadsGroup(getpid()) && destinationOf(STDOUT_FILENO) != Destination::Pipe)
     terminal_.reset(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));

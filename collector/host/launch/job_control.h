@@ -9,14 +9,11 @@ namespace gpuline::host {
 /// so most signals reach both by themselves. This passes on the others, and stops when the program stops.
 class JobControl {
  public:
-  /// Make it just after the program has started. `ownTerminal`: it runs in a session of its own.
-  JobControl(pid_t program, bool ownTerminal);
+  /// The witness must be older than the program. `ownTerminal`: the program runs in a session of its own.
+  JobControl(pid_t program, bool ownTerminal, SignalWitness& witness);
   ~JobControl();
   JobControl(const JobControl&) = delete;
   JobControl& operator=(const JobControl&) = delete;
-
-  /// A process of ours, which is no part of the program.
-  pid_t helper() const { return witness_.pid(); }
 
   void passOn(const signalfd_siginfo& signal);
   /// A shell's job leads its process group, so setpgid(0, 0) leaves it in the foreground. In the program,
@@ -29,7 +26,7 @@ class JobControl {
   pid_t program_;
   bool ownTerminal_;
   bool inBackground_;  ///< When the job was last started or continued.
-  SignalWitness witness_;
+  SignalWitness& witness_;
   wire::UniqueFd terminal_;  // Ours, if it may be lent to the program's group.
   pid_t waker_ = -1;
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "collector/wire/clock.h"
 
@@ -16,13 +17,27 @@ void occupyStandardStreams() {
   }
 }
 
+/// What is asked of the witness in place of a signal's number.
+constexpr char kForgetAll = 0;
+
+void dropPendingSignals() {
+  const timespec noWait{};
+  sigset_t all;
+  sigfillset(&all);
+  while (sigtimedwait(&all, nullptr, &noWait) > 0) continue;
+}
+
 void witnessSignals(int link) {
   // Long enough for a sender that goes through the processes one by one, as a scheduler does.
   const timespec patience = wire::toTimespec(20 * wire::kMillisecond);
   char signal = 0;
   while (read(link, &signal, 1) == 1) {
-    const sigset_t asked = setOf(signal);
-    const char received = sigtimedwait(&asked, nullptr, &patience) == signal ? 1 : 0;
+    char received = 0;
+    if (signal == kForgetAll) {
+      dropPendingSignals();
+    } else if (const sigset_t asked = setOf(signal); sigtimedwait(&asked, nullptr, &patience) == signal) {
+      received = 1;
+    }
     if (write(link, &received, 1) != 1) return;
   }
 }
@@ -91,6 +106,11 @@ SignalWitness::SignalWitness() {
   const int theirs = pair.theirs.get();
   pid_ = forkHelper("signal-witness", {theirs}, [theirs] { witnessSignals(theirs); });
   link_ = std::move(pair.ours);
+}
+
+void SignalWitness::forgetEarlierSignals() const {
+  char message = kForgetAll;
+  if (send(link_.get(), &message, 1, MSG_NOSIGNAL) == 1) recv(link_.get(), &message, 1, 0);
 }
 
 bool SignalWitness::alsoReceived(int signal) {

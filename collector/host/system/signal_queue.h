@@ -49,6 +49,8 @@ class SignalWitness {
 
   pid_t pid() const { return pid_; }
   bool alsoReceived(int signal);
+  /// For the program's process, between fork and exec: it has not had the signals that came before it.
+  void forgetEarlierSignals() const;
 
  private:
   pid_t pid_;

@@ -65,6 +65,7 @@ StartedProcess spawn(const SpawnRequest& request) {
        .enterSession = [&] { return request.terminal < 0 || becomeForegroundJob(request.terminal); },
        .beforeExec =
            [&] {
+             if (request.afterFork) request.afterFork();
              for (const auto& [theirs, ours] : request.replaced) dup2(ours, theirs);
              if (request.signals.ignoresChildren) std::signal(SIGCHLD, SIG_IGN);
              sigprocmask(SIG_SETMASK, &request.signals.mask, nullptr);

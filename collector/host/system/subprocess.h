@@ -52,8 +52,9 @@ struct SpawnRequest {
   std::filesystem::path directory;
   std::array<int, 3> streams = {-1, -1, -1};  ///< Standard input, output and errors; ours where negative.
   InheritedSignals signals;
-  std::map<int, int> replaced;  ///< Descriptors that it inherits, and ours to put in their place.
-  int terminal = -1;            ///< Makes it the foreground job of a new session on this terminal.
+  std::map<int, int> replaced;      ///< Descriptors that it inherits, and ours to put in their place.
+  int terminal = -1;                ///< Makes it the foreground job of a new session on this terminal.
+  std::function<void()> afterFork;  ///< Runs in the child, while it still holds our signals back.
 };
 
 /// `startProcess`, with the terminal and the signal state that the collector hands on.
