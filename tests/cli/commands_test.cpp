@@ -183,6 +183,9 @@ TEST_F(Commands, CtrlCEndsAShellsLoopOfThem) {
                  gpulineProgram()},
                 options_);
     std::ofstream pipe(folder_ / "pipe");  // Returns once gpuline is reading.
+    // A shell that is not yet waiting for its command would die at once, whatever the command does.
+    const fs::path state = fs::path("/proc") / std::to_string(shell.pid()) / "stat";
+    ASSERT_TRUE(eventually([&] { return readFile(state).find("(bash) S") != std::string::npos; }));
     kill(-shell.pid(), SIGINT);
     pipe.close();
     const RunResult result = shell.wait();
