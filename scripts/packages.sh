@@ -9,8 +9,8 @@ build_packages=(
   libfast-float-dev libgtest-dev libgmock-dev
 )
 packaging_packages=(dpkg-dev binutils)
-# SQLite's sources are joined by a Tcl script.
-windows_packages=(g++-mingw-w64-x86-64-posix libz-mingw-w64-dev clang-19 lld-19 llvm-19 clang-tidy-19 wine wine64 dpkg-dev make tcl python3)
+# SQLite's sources are joined by a Tcl script. Without its preloader, Wine now and then finds its addresses taken, and exits with status 1.
+windows_packages=(g++-mingw-w64-x86-64-posix libz-mingw-w64-dev clang-19 lld-19 llvm-19 clang-tidy-19 wine wine64 wine64-preloader dpkg-dev make tcl python3)
 windows_package_packages=(qt6-base-dev-tools nsis zip unzip xvfb xauth xdotool fonts-wine)
 arm_packages=(clang-19 binutils-aarch64-linux-gnu qemu-user qemu-system-arm cpio dpkg-dev make tcl)
 arm_conda_packages=(sysroot_linux-aarch64=2.28 libgcc-devel_linux-aarch64=13 libstdcxx-devel_linux-aarch64=13)
