@@ -113,16 +113,18 @@ TEST_F(LastWords, AreThoseOfBothStreamsWhereTheirOrderIsUnknown) {
   write(1, ConsoleStream::Output, "epoch 3\n");
   write(2, ConsoleStream::Errors, "ed\n");
   EXPECT_THAT(words(), testing::ElementsAre("epoch 3", "failed"));
-  write(1000, ConsoleStream::Output, "10%\r20%\r\n");
-  write(2000, ConsoleStream::Errors, "\n");
-  write(2000, ConsoleStream::Input, "typed\n");
-  EXPECT_THAT(words(), testing::ElementsAre("20%"));
+  write(3, ConsoleStream::Output, "epoch 4\n");
+  EXPECT_THAT(words(), testing::ElementsAre("failed", "epoch 4"));
+  write(2000, ConsoleStream::Output, "epoch 5\n");
+  write(4000, ConsoleStream::Errors, "\n");
+  write(4000, ConsoleStream::Input, "typed\n");
+  EXPECT_THAT(words(), testing::ElementsAre("epoch 5"));
 }
 
 TEST_F(LastWords, AreUnknownWhereTheOutputWentOnUnread) {
   write(0, ConsoleStream::Errors, "warning\n");
   write(0, ConsoleStream::Output, "epoch 3\n");
-  last_.forget(ConsoleStream::Output, 1'000'000'000);
+  last_.forget(ConsoleStream::Output, 2'000'000'000);
   EXPECT_THAT(words(), testing::IsEmpty());
 }
 

@@ -124,20 +124,22 @@ TEST_F(Privacy, ADiagnosisQuotesNoPartOfASecret) {
   EXPECT_THAT(quoted("echo '-----BEGIN PRIVATE KEY-----'; echo zqbody=="),
               ElementsAre("Its last output: (withheld)"));
   EXPECT_THAT(quoted("echo 'password: |'; echo '  zqbody'"), ElementsAre("Its last output:   (withheld)"));
+  EXPECT_THAT(quoted("printf postgres://bob:zqbody"),
+              ElementsAre("Its last output: postgres://bob:(withheld)"));
   // The last 8 KiB start within the secret.
   EXPECT_THAT(quoted("printf '%20000s%s%8185s.\\n' '' $DB_PW ''"), ElementsAre(testing::EndsWith(" .")));
 }
 
-/// Prints one long secret over and over, so that output which is cut anywhere is cut within it.
+/// Prints a long secret of two lines over and over, so that output which is cut anywhere is cut within it.
 class PrivacyAtGaps : public Privacy {
  protected:
   PrivacyAtGaps() {
     std::string secret = "zq1";
-    while (secret.size() < 1000) secret += "-zqpart";
+    while (secret.size() < 1000) secret += secret.size() == 500 ? "\nzqpart" : "-zqpart";
     options_.environment["DB_PW"] = secret;
   }
 
-  static std::string printing(int times) { return "yes $DB_PW | head -n " + std::to_string(times); }
+  static std::string printing(int times) { return "yes \"$DB_PW\" | head -n " + std::to_string(2 * times); }
 
   /// The command that records these lines of shell, with the output redirected.
   Words recording(const std::string& lines, const std::string& redirection) const {
@@ -155,7 +157,13 @@ class PrivacyAtGaps : public Privacy {
 TEST_F(PrivacyAtGaps, OfAHugeOutputInAPipeOrAFile) {
   for (const char* redirection : {"> >(cat >/dev/null)", ">log"}) {
     const Words command = recording(printing(36'000) + "; echo last", redirection);
-    expectEndWithoutSecret(collect(run(command, options_)), "console_bytes_skipped");
+    const Recording flood = collect(run(command, options_));
+    expectEndWithoutSecret(flood, "console_bytes_skipped");
+    // One line stands for each secret that was kept.
+    const std::int64_t gone = 36'000 + 1 - std::ranges::count(flood.console(ConsoleStream::Output), '\n');
+    const std::int64_t each = std::ssize(*options_.environment["DB_PW"]) + 1;
+    EXPECT_NEAR(flood.counter("console_bytes_skipped") + flood.counter("console_bytes_missed"), gone * each,
+                5 * each);
   }
 }
 
@@ -163,7 +171,7 @@ TEST_F(PrivacyAtGaps, WhileTheCollectorIsStopped) {
   // The gap ends within a secret, whose rest comes when the collector runs again.
   const std::string lines = "await() { until [ -e $1 ]; do sleep .02; done; }; echo ready; await go; " +
                             printing(10'000) +
-                            "; printf 'flooded zq1'; await on; echo ${DB_PW#zq1}; echo last";
+                            "; printf 'flooded zq1'; await on; echo \"${DB_PW#zq1}\"; echo last";
   Child recorder(recording(lines, "> >(cat)"), options_);
   awaitOutput(recorder, "ready");
   kill(recorder.pid(), SIGSTOP);

@@ -116,5 +116,20 @@ TEST_F(Starting, AMissingLibraryByName) {
   expectRefused({recordedProgram("library_user"), "plugin", "libabsent.so"}, "missing-library", 1);
 }
 
+TEST_F(Starting, AMissingLibraryWhoseNameLooksLikeThatOfASecret) {
+  const std::string lines =
+      "echo 'ImportError: libsecret-1.so.0: cannot open shared object file' >&2; exit 1";
+  EXPECT_THAT(expectRefused({"sh", "-c", lines}, "missing-library", 1).message,
+              HasSubstr("libsecret-1.so.0"));
+}
+
+TEST_F(Starting, AWarningOfALibraryIsNotTheCauseOfWhatFollows) {
+  const std::string lines =
+      "echo 'W: libq.so: cannot open shared object file' >&2; sleep .7; echo usage; exit 2";
+  const Recording run = record({"sh", "-c", lines});
+  EXPECT_THAT(run.codes(), testing::Not(testing::Contains("missing-library")));
+  EXPECT_THAT(run.diagnosis("exit-code").evidence, testing::Contains("Its last output: usage"));
+}
+
 }  // namespace
 }  // namespace gpuline::test

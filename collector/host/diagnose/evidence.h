@@ -28,7 +28,7 @@ struct RunEvidence {
   std::vector<int> signalsReceived;  ///< By `record` itself.
   MemoryKills memoryKills;           ///< During the run.
   std::vector<std::string> lastLines;
-  std::vector<OutputLine> lastWords;  ///< Of one stream, or of both with standard error last.
+  std::vector<OutputLine> lastWords;  ///< Of one stream, or of both with the likelier last.
   bool errorsKept = true;             ///< Whether these cover standard error.
   std::string cuptiRefusal;
   std::vector<ProcessSummary> leftovers;

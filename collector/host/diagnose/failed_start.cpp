@@ -65,6 +65,13 @@ std::optional<Diagnosis> libraryProblemIn(const RunEvidence& evidence, const std
                    "Rebuild the program on this machine, or put the right version first on LD_LIBRARY_PATH."};
 }
 
+/// The loader's last words, or the last line of a Python traceback.
+bool endsProgram(std::string_view line) {
+  return line.find(": error while loading shared libraries: ") != std::string_view::npos ||
+         line.find(": symbol lookup error: ") != std::string_view::npos ||
+         line.substr(0, line.find(' ')).ends_with("Error:");
+}
+
 }  // namespace
 
 std::optional<Diagnosis> diagnoseFailedStart(const RunEvidence& evidence) {
@@ -81,8 +88,9 @@ std::optional<Diagnosis> diagnoseFailedStart(const RunEvidence& evidence) {
   }
   // Only the very last words count: frameworks warn of libraries that they can do without.
   for (auto line = evidence.lastWords.rbegin(); line != evidence.lastWords.rend(); ++line) {
-    if (!diagnosis) diagnosis = libraryProblemIn(evidence, line->text);
-    if (!diagnosis) diagnosis = wrongDirectoryIn(evidence, line->text);
+    if (line != evidence.lastWords.rbegin() && !endsProgram(line->asWritten)) break;
+    if (!diagnosis) diagnosis = libraryProblemIn(evidence, line->asWritten);
+    if (!diagnosis) diagnosis = wrongDirectoryIn(evidence, line->asWritten);
     if (!diagnosis) continue;
     diagnosis->evidence.push_back(lastOutputEvidence(line->stream, line->text));
     break;

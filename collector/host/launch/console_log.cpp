@@ -11,13 +11,9 @@ constexpr std::size_t kStoredEnd = 1 << 20;
 }  // namespace
 
 void ConsoleLog::add(ConsoleChunk chunk, std::int64_t missedBytes) {
-  if (missedBytes != 0) {
-    sink_.count(flaws::kConsoleMissed, missedBytes);
-    last_.forget(chunk.stream, chunk.time);
-  } else if (chunk.bytes.empty()) {
-    return;
-  }
-  last_.add(chunk);
+  if (chunk.bytes.empty()) return;
+  if (missedBytes != 0) sink_.count(flaws::kConsoleMissed, missedBytes);
+  missedBytes != 0 ? last_.restart(chunk) : last_.add(chunk);
 
   bytesSeen_ += std::ssize(chunk.bytes);
   Piece piece{std::move(chunk), missedBytes != 0};
@@ -31,8 +27,8 @@ void ConsoleLog::add(ConsoleChunk chunk, std::int64_t missedBytes) {
 }
 
 void ConsoleLog::store(const Piece& piece) {
-  if (piece.afterGap) sink_.finishConsole(piece.chunk.stream);
-  sink_.addConsole(piece.chunk);
+  if (!piece.leadIn) return sink_.addConsole(piece.chunk);
+  sink_.count(flaws::kConsoleMissed, sink_.skipConsole(piece.chunk.stream, piece.chunk.bytes));
 }
 
 void ConsoleLog::skip(const ConsoleChunk& chunk) {
@@ -57,8 +53,7 @@ void ConsoleLog::finish() {
       sink_.count(flaws::kConsoleSkipped, skipped);
   }
   for (const Piece& piece : heldBack_) store(piece);
-  for (const ConsoleStream stream : {ConsoleStream::Output, ConsoleStream::Errors, ConsoleStream::Input})
-    sink_.finishConsole(stream);
+  sink_.finishConsole();
 }
 
 }  // namespace gpuline::host

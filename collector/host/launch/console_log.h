@@ -12,7 +12,7 @@ class ConsoleLog {
  public:
   ConsoleLog(RedactingSink& sink, const Secrets& secrets) : sink_(sink), last_(secrets) {}
 
-  /// `missedBytes` came before the chunk.
+  /// After `missedBytes`, the chunk is the lead-in to what follows, and counts as missed too.
   void add(ConsoleChunk chunk, std::int64_t missedBytes);
   /// Of `bytes` that are yet to be added, counts as skipped and returns how many need not be read.
   std::int64_t skipAhead(std::int64_t bytes);
@@ -24,7 +24,7 @@ class ConsoleLog {
  private:
   struct Piece {
     ConsoleChunk chunk;
-    bool afterGap;
+    bool leadIn;
   };
 
   void store(const Piece& piece);

@@ -13,6 +13,13 @@ constexpr std::size_t kTailSize = SecretStream::kLeadIn + (8 << 10);
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr std::string_view kRefusal = "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
 
+std::vector<std::string> filledLines(const std::string& text) {
+  std::vector<std::string> lines = wire::splitAt(text, '\n');
+  std::erase_if(lines,
+                [](const std::string& line) { return line.find_first_not_of(kBlanks) == std::string::npos; });
+  return lines;
+}
+
 }  // namespace
 
 void LastOutput::add(const ConsoleChunk& chunk) {
@@ -35,16 +42,12 @@ void LastOutput::add(const ConsoleChunk& chunk) {
 
 std::vector<std::string> LastOutput::linesOf(const Tail& tail) const {
   const std::string_view bytes = tail.bytes;
-  const std::size_t leadIn = tail.startCut ? SecretStream::kLeadIn : 0;
+  const std::size_t leadIn = tail.startCut ? std::min(bytes.size(), SecretStream::kLeadIn) : 0;
   SecretStream stream(secrets_);
-  stream.add(bytes.substr(0, leadIn));
+  stream.skip(bytes.substr(0, leadIn));
   std::string text = stream.add(bytes.substr(leadIn));
   text += stream.finish();
-  std::ranges::replace(text, '\r', '\n');  // A progress bar starts its line anew.
-  std::vector<std::string> lines = wire::splitAt(text, '\n');
-  std::erase_if(lines,
-                [](const std::string& line) { return line.find_first_not_of(kBlanks) == std::string::npos; });
-  return lines;
+  return filledLines(text);
 }
 
 std::vector<std::string> LastOutput::lines() const {
@@ -59,13 +62,15 @@ std::vector<std::string> LastOutput::lines() const {
 
 std::vector<OutputLine> LastOutput::lastWords() const {
   // On a busy machine, one stream's reader can be so much behind the other's.
-  constexpr Time kOrderUnknownWithin = wire::kSecond / 5;
+  constexpr Time kOrderUnknownWithin = wire::kSecond;
   Time end = 0;
   for (const auto& [stream, tail] : tails_) end = std::max(end, tail.time);
   std::vector<OutputLine> words;
   for (const auto& [stream, tail] : tails_) {
     const std::vector<std::string> own = linesOf(tail);
-    if (!own.empty() && tail.time >= end - kOrderUnknownWithin) words.push_back({stream, own.back()});
+    if (own.empty() || tail.time < end - kOrderUnknownWithin) continue;
+    words.insert(tail.time == end ? words.end() : words.begin(),
+                 {stream, own.back(), filledLines(tail.bytes).back()});
   }
   return words;
 }

@@ -29,13 +29,13 @@ void RedactingSink::commit(Time settled, std::span<const TrackEvent> underWay) {
   session_.commit(settled, underWay);
 }
 
-void RedactingSink::finishConsole(ConsoleStream stream) {
-  const auto index = static_cast<std::size_t>(stream);
-  storeOutput(index, streams_.at(index).finish());
+void RedactingSink::finishConsole() {
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream)
+    storeOutput(stream, streams_[stream].finish());
 }
 
-std::int64_t RedactingSink::skipConsole(ConsoleStream stream, std::string_view bytes) {
-  return std::ssize(streams_.at(static_cast<std::size_t>(stream)).add(bytes));
+std::int64_t RedactingSink::skipConsole(ConsoleStream stream, std::string_view leadIn) {
+  return static_cast<std::int64_t>(streams_.at(static_cast<std::size_t>(stream)).skip(leadIn));
 }
 
 void RedactingSink::storeOutput(std::size_t stream, std::string bytes) {

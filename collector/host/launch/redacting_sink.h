@@ -36,9 +36,9 @@ class RedactingSink final : public EventSink {
   void commit(Time settled, std::span<const TrackEvent> underWay) override;
 
   /// Stores the output that was held back in case a secret went on in the next write.
-  void finishConsole(ConsoleStream stream);
-  /// Reads output that is left out, in which a secret may start. Returns how many bytes it left out.
-  std::int64_t skipConsole(ConsoleStream stream, std::string_view bytes);
+  void finishConsole();
+  /// Reads the end of a gap in the output without storing it. Returns how many bytes that left out.
+  std::int64_t skipConsole(ConsoleStream stream, std::string_view leadIn);
 
  private:
   template <typename Item>

@@ -16,12 +16,12 @@ namespace {
 /// Precedes the bytes in each packet to the collector. One with no bytes says that the relay has caught up.
 struct PacketHeader {
   Time time;
-  std::int64_t missedBytes;
+  std::int64_t missedBytes;  ///< Before this packet, which is then only the lead-in to the next.
   std::int64_t stream;
   Relay::Failure failure;
 };
 
-constexpr std::size_t kPacketBytes = 16 << 10;
+constexpr std::size_t kPacketBytes = SecretStream::kLeadIn;
 
 /// The relay's own side.
 class RelayLoop {
@@ -47,7 +47,7 @@ class RelayLoop {
       if (keyboard_ && source_) keyboard_->pump();
     }
     target_.reset();
-    sendPacket(stream_, {}, -1);
+    sayCaughtUp();
   }
 
  private:
@@ -68,16 +68,24 @@ class RelayLoop {
   }
 
   void copy(ConsoleStream stream, std::string_view bytes) {
-    // The rest of a line whose start was missed may be a secret that can no longer be recognised.
-    const std::size_t rest = std::min({bytes.find_first_of("\r\n"), bytes.size(), mostLeftOfMissedLine_});
-    missedBytes_ += static_cast<std::int64_t>(rest);
-    mostLeftOfMissedLine_ -= rest;
-    bytes.remove_prefix(rest);
     if (bytes.empty()) return;
     // A stalled collector costs the program one wait, and after that only its copy of the output.
-    sendPacket(stream, bytes, missedBytes_ == 0 ? 1000 : 0);
-    const bool missedMidLine = missedBytes_ != 0 && !bytes.ends_with('\n');
-    mostLeftOfMissedLine_ = missedMidLine ? SecretStream::kLeadIn : 0;
+    if (sendBacklog(0) && sendPacket(stream, bytes, 1000)) return;
+    backlog_ += bytes;
+    const std::size_t excess = backlog_.size() - std::min(backlog_.size(), kPacketBytes);
+    backlog_.erase(0, excess);
+    missedBytes_ += static_cast<std::int64_t>(excess);
+  }
+
+  bool sendBacklog(int patienceMilliseconds) {
+    if (!backlog_.empty() && !sendPacket(stream_, backlog_, patienceMilliseconds)) return false;
+    backlog_.clear();
+    missedBytes_ = 0;
+    return true;
+  }
+
+  void sayCaughtUp() {
+    if (sendBacklog(-1)) sendPacket(stream_, {}, -1);
   }
 
   void deliver(std::string_view bytes) {
@@ -95,18 +103,14 @@ class RelayLoop {
     source_.reset();
   }
 
-  void sendPacket(ConsoleStream stream, std::string_view bytes, int patienceMilliseconds) {
-    if (!link_) return;
+  bool sendPacket(ConsoleStream stream, std::string_view bytes, int patienceMilliseconds) {
+    if (!link_) return false;
     PacketHeader header{wire::now(), missedBytes_, static_cast<std::int64_t>(stream), failure_};
     iovec parts[] = {{&header, sizeof header}, {const_cast<char*>(bytes.data()), bytes.size()}};
     const msghdr packet{.msg_iov = parts, .msg_iovlen = std::size(parts)};
     const auto sent = [&] { return sendmsg(link_.get(), &packet, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0; };
     pollfd writable{link_.get(), POLLOUT, 0};
-    if (sent() || (poll(&writable, 1, patienceMilliseconds) == 1 && sent())) {
-      missedBytes_ = 0;
-    } else {
-      missedBytes_ += std::ssize(bytes);
-    }
+    return sent() || (poll(&writable, 1, patienceMilliseconds) == 1 && sent());
   }
 
   void answerCollector() {
@@ -115,7 +119,7 @@ class RelayLoop {
     char request = 0;
     if (read(link_.get(), &request, 1) != 1) return link_.reset();
     for (int i = 0; i < kMostPackets && pass();) ++i;
-    sendPacket(stream_, {}, -1);
+    sayCaughtUp();
   }
 
   wire::UniqueFd source_;
@@ -124,8 +128,8 @@ class RelayLoop {
   wire::UniqueFd link_;
   std::optional<Keyboard> keyboard_;
   Relay::Failure failure_;
+  std::string backlog_;  // The end of what the collector has not taken.
   std::int64_t missedBytes_ = 0;
-  std::size_t mostLeftOfMissedLine_ = 0;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 
 /// So much of a secret's start gives nothing away.
 constexpr std::size_t kHarmlessStart = 3;
-/// A program that died after writing so much of a known secret has written too much of it.
+/// A program that died after writing so much of a secret has written too much of it.
 constexpr std::size_t kTellingStart = 6;
 /// Of a line, so much that has been given out is searched again with what follows it.
 constexpr std::size_t kLookBehind = 256;
@@ -92,6 +92,12 @@ std::string SecretStream::add(std::string_view bytes) {
   return release(false);
 }
 
+std::size_t SecretStream::skip(std::string_view leadIn) {
+  const std::size_t heldBefore = text_.size() - released_;
+  add(leadIn);
+  return heldBefore + leadIn.size() - (text_.size() - released_);
+}
+
 std::string SecretStream::release(bool last) {
   const std::string_view text = text_;
   std::vector<SecretSpan> spans = secrets_.findLearnt(text, TextKind::Output);
@@ -111,6 +117,10 @@ std::string SecretStream::release(bool last) {
     const std::string_view line = text.substr(start, end - start);
     for (const SecretSpan& span : context.secretsIn(line))
       spans.push_back({start + span.start, start + span.end, span.certain});
+    if (last && end == text.size()) {
+      const std::size_t partial = start + context.startOfPartial(line);
+      if (end - partial >= kTellingStart) spans.push_back({partial, end, true});
+    }
     if (end < text.size()) {
       context.pass(line);
       if (end < cut) std::tie(context_, keepFrom) = std::pair(context, end + 1);
@@ -143,7 +153,7 @@ std::string SecretStream::pause() {
 
 std::string SecretStream::finish() {
   std::string rest = release(true);
-  context_.inLongSecret = false;
+  context_ = {};
   text_.clear();
   released_ = 0;
   return rest;

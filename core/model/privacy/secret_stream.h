@@ -16,9 +16,10 @@ class SecretStream {
 
   /// What can be stored now. An end that may be the start of a secret is held back.
   std::string add(std::string_view bytes);
+  /// Reads the end of a gap, in which a secret may start. Returns how many bytes that left out.
+  std::size_t skip(std::string_view leadIn);
   /// Lets go of what is held, if it is too short to give a secret away: it may be the end of a prompt.
   std::string pause();
-  /// Lets go of all that is held, at the end or before a gap. A private key may go on after the gap.
   std::string finish();
 
  private:
