@@ -5,11 +5,11 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
-#include <latch>
 #include <random>
 
 #include "core/findings/analysis.h"
 #include "core/store/session_writer.h"
+#include "tests/support/rendezvous.h"
 
 namespace gpuline {
 namespace {
@@ -40,12 +40,12 @@ TEST_F(Cores, EachPartIsDoneOnceAndTheProgressOnlyGrows) {
 
 TEST_F(Cores, NoneIsSpareWhileEachHasAPart) {
   setCoreCount(3);
-  std::latch begun(3), asked(3);
+  test::Rendezvous begun(3), asked(3);
   std::atomic<int> spare = 0;
   forEachOnCores(3, {}, [&](std::size_t, const Progress&) {
-    begun.arrive_and_wait();
+    begun.arriveAndWait();
     spare += hasSpareCores() ? 1 : 0;
-    asked.arrive_and_wait();
+    asked.arriveAndWait();
   });
   EXPECT_EQ(spare, 0);
   EXPECT_TRUE(hasSpareCores());

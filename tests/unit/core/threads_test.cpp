@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <future>
-#include <latch>
 
 #include "core/analysis/device_time.h"
 #include "core/analysis/steps.h"
@@ -11,6 +10,7 @@
 #include "core/load/load.h"
 #include "core/store/block_codec.h"
 #include "core/store/read_ahead.h"
+#include "tests/support/rendezvous.h"
 #include "tests/support/system.h"
 #include "tests/unit/core/fixtures.h"
 
@@ -21,11 +21,11 @@ namespace {
 template <typename Work>
 auto onSeveralThreads(const Work& work) {
   constexpr int kThreads = 4;
-  std::latch start(kThreads);
+  test::Rendezvous start(kThreads);
   std::array<std::future<decltype(work(0))>, kThreads> running;
   for (int thread = 0; thread < kThreads; ++thread) {
     running[thread] = std::async(std::launch::async, [&, thread] {
-      start.arrive_and_wait();
+      start.arriveAndWait();
       return work(thread);
     });
   }
